@@ -1,0 +1,42 @@
+import { spawn } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { cleanEnvironment, temporaryFolder } from './project.js'
+
+export const bundleFolder = process.env.PROMPTGATE_DIST ?? fileURLToPath(new URL('../../dist', import.meta.url))
+
+/** Starts `cli` or `action` from the bundle. `finished` gives its exit code and what it printed. */
+export function startBundle(entry, folder, args = [], env = {}) {
+  const child = spawn(process.execPath, [join(bundleFolder, `${entry}.js`), ...args], {
+    cwd: folder,
+    env: { ...cleanEnvironment, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  })
+  const printed = { stdout: '', stderr: '' }
+  for (const stream of ['stdout', 'stderr']) {
+    child[stream].setEncoding('utf8').on('data', (text) => {
+      printed[stream] += text
+    })
+  }
+  const finished = new Promise((resolve) => child.on('close', (code, signal) => resolve({ code, signal, ...printed })))
+  return { child, finished }
+}
+
+export const promptgate = (folder, args, env) => startBundle('cli', folder, args, env).finished
+
+export function readIfThere(path) {
+  try {
+    return readFileSync(path, 'utf8')
+  } catch {
+    return undefined
+  }
+}
+
+/** Runs `run` or `check`, and also returns its JSON `result` and its `markdown`. */
+export async function evaluate(folder, args, env) {
+  const reports = temporaryFolder()
+  const [json, markdown] = [join(reports, 'result.json'), join(reports, 'report.md')]
+  const exit = await promptgate(folder, [...args, '--json', json, '--markdown', markdown], env)
+  return { ...exit, result: JSON.parse(readIfThere(json) ?? 'null'), markdown: readIfThere(markdown) }
+}

@@ -1,0 +1,35 @@
+// Usage: node scripts/bundle.mjs [folder]. Builds the bundle, by default into dist/.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import ncc from '@vercel/ncc'
+
+const root = fileURLToPath(new URL('..', import.meta.url))
+const out = resolve(process.argv[2] ?? join(root, 'dist'))
+const entries = ['cli', 'action']
+
+const launcher = (entry) => `#!/usr/bin/env node
+const { ${entry} } = await import('./index.js')
+await ${entry}()
+`
+
+process.chdir(root)
+const { code, assets } = await ncc(join(root, 'src/main.ts'), {
+  cache: false,
+  license: 'licenses.txt',
+  minify: process.env.PROMPTGATE_MINIFY !== 'false',
+  quiet: true,
+  transpileOnly: true,
+})
+
+const files = {
+  ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, asset.source])),
+  ...Object.fromEntries(entries.map((entry) => [`${entry}.js`, launcher(entry)])),
+  'index.js': code,
+  'package.json': '{ "type": "module" }\n',
+}
+rmSync(out, { recursive: true, force: true })
+for (const [name, content] of Object.entries(files)) {
+  mkdirSync(dirname(join(out, name)), { recursive: true })
+  writeFileSync(join(out, name), content, { mode: name === 'cli.js' ? 0o755 : 0o644 })
+}

@@ -1,0 +1,54 @@
+import type { Json } from './json.js'
+
+export interface ToolCall {
+  id?: string
+  name: string
+  /** Parsed; the raw text when the model sent broken JSON. */
+  arguments: Json
+}
+
+/** `input` includes the cached and cache-written tokens; `output` includes the reasoning tokens. */
+export interface Usage {
+  input: number
+  output: number
+  cachedInput?: number
+  cacheWrite?: number
+  reasoning?: number
+}
+
+/** One reply to a request. This is what is stored, so a change here is a change of format. */
+export interface Answer {
+  /** Without the reasoning. For an embedding request, the vector as JSON. */
+  text: string
+  toolCalls?: ToolCall[]
+  reasoning?: string
+  stop: 'end' | 'truncated' | 'refused' | 'filtered'
+  usage?: Usage
+  /** Dollars, when known. */
+  cost?: number
+  /** The model that the provider reported. */
+  model?: string
+  /** The reply's id. One that repeats gives a caching gateway away. */
+  id?: string
+  /** The header by which a gateway said that it served this from its cache. */
+  cachedBy?: string
+  latencyMs: number
+  firstTokenMs?: number
+  /** When it arrived, in milliseconds since the epoch. */
+  at: number
+}
+
+/** `fingerprint:slot`. The slot is a trial's number, or starts with `pair-` for one half of a fresh pair. */
+export type AnswerKey = string
+
+export interface StoredAnswers {
+  get(key: AnswerKey): Answer | undefined
+}
+
+export function answerKey(fingerprint: string, slot: string): AnswerKey {
+  return `${fingerprint}:${slot}`
+}
+
+export function belongsToFreshPair(key: AnswerKey): boolean {
+  return key.includes(':pair-')
+}

@@ -1,0 +1,55 @@
+/** A place in the user's files. `file` is relative to the root of their `Files`. */
+export interface Location {
+  file: string
+  line?: number
+}
+
+export function formatLocation({ file, line }: Location): string {
+  return line === undefined ? file : `${file}:${line}`
+}
+
+/** Bad config, cases or usage. The message says what is wrong and the remedy. */
+export class ConfigError extends Error {
+  constructor(
+    readonly problem: string,
+    readonly location?: Location,
+  ) {
+    super(location ? `${formatLocation(location)}: ${problem}` : problem)
+  }
+}
+
+export type FailureKind =
+  /** Might work later: the retries ran out, or the user's code crashed or hung on this case. */
+  | 'transient'
+  /** This one request is refused for good, such as a prompt past the context window. */
+  | 'rejected'
+  /** Nothing can be asked of this model or target: retired, key missing or bad, code that does not start. */
+  | 'unavailable'
+  /** The provider's quota is spent, or it asked for a wait too long to sit out. */
+  | 'quota'
+  /** The run's own cap on cost or calls is reached. */
+  | 'budget'
+  /** The answer arrived, but a check could not score it. */
+  | 'check'
+  /** This run may not make the call: a dry run, another shard's share, an unapproved fork. */
+  | 'withheld'
+  | 'cancelled'
+
+export interface Failure {
+  kind: FailureKind
+  message: string
+}
+
+/** Something could not be evaluated. Never scored and never stored. */
+export class CallError extends Error implements Failure {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+  ) {
+    super(message)
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

@@ -1,0 +1,21 @@
+/**
+ * The user's files on one side: the work tree, or a commit.
+ * Paths use forward slashes and are relative to the root: the repository's, or without one the config's folder.
+ * Every method throws a ConfigError, without a location, for what it cannot give: too large, outside a commit, and so on.
+ */
+export interface Files {
+  /** Undefined for the work tree. */
+  commit?: string
+  /** Undefined when there is no such file. */
+  read(path: string): Buffer | undefined
+  /** Makes later reads of many files cheap. */
+  preload(paths: readonly string[]): void
+  /** Sorted files that match. A pattern may be a plain path, a folder or `!negated`. Git-ignored files match only by plain path. */
+  glob(patterns: readonly string[]): Promise<string[]>
+  /** One hash of these files' paths and contents: the same for a commit and for any clean checkout of it. */
+  hash(paths: readonly string[]): Promise<string>
+  /** An absolute folder that holds these files. For a commit, the first call makes a temporary checkout. */
+  directory(): Promise<string>
+  /** Removes the temporary checkout. */
+  close(): Promise<void>
+}

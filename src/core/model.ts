@@ -1,0 +1,38 @@
+import type { JsonObject } from './json.js'
+
+/** Dollars per million tokens. */
+export interface Price {
+  input: number
+  output: number
+  cachedInput?: number
+  cacheWrite?: number
+}
+
+export interface Tool {
+  name: string
+  description?: string
+  parameters: JsonObject
+  strict?: boolean
+}
+
+/** Everything about a request but its messages. It holds no credential, only the name of the variable. */
+export interface Model {
+  /** As written: `openai:gpt-4o-mini`. */
+  id: string
+  provider: string
+  name: string
+  api: 'chat' | 'responses' | 'messages'
+  /** Resolved from the config, the environment or the vendor's default. */
+  baseUrl: string
+  apiKeyEnv?: string
+  /** Sent in the body as they are. */
+  params: JsonObject
+  /** Sent under the name that this endpoint expects. */
+  maxTokens?: number
+  tools?: Tool[]
+  /** A JSON Schema that the provider enforces. */
+  schema?: JsonObject
+  stream: boolean
+  timeoutMs: number
+  price?: Price
+}

@@ -1,0 +1,54 @@
+import type { Answer, ToolCall } from './answer.js'
+import type { Json } from './json.js'
+import type { Model } from './model.js'
+
+export interface Message {
+  role: 'system' | 'developer' | 'user' | 'assistant' | 'tool'
+  /** Text, or content parts in the provider's own format, which are sent as they are. */
+  content: string | Json[]
+  toolCalls?: ToolCall[]
+  toolCallId?: string
+}
+
+export interface ModelRequest {
+  kind: 'model'
+  model: Model
+  messages: Message[]
+}
+
+export interface EmbeddingRequest {
+  kind: 'embedding'
+  model: Model
+  input: string
+}
+
+/** The user's own code, bound to one side's files. */
+export interface Target {
+  /** For reports: `app/answer.mjs`. */
+  label: string
+  /** A hash of which code this is and of its `depends-on` files. */
+  version: string
+  answer(input: Json): Promise<Answer>
+}
+
+export interface TargetRequest {
+  kind: 'target'
+  target: Target
+  input: Json
+}
+
+/** A request whose answer is already known: it is never sent and never stored. */
+export interface RecordedRequest {
+  kind: 'recorded'
+  messages: Message[]
+  answer: Answer
+}
+
+export type Request = ModelRequest | EmbeddingRequest | TargetRequest | RecordedRequest
+
+/**
+ * Gets a request's answer, from storage or by a call, and accounts for it. Rejects with a CallError.
+ * `objection` names what makes a reply unusable: such a reply is asked for again, is never stored, and in the end is a
+ * `check` failure.
+ */
+export type Ask = (request: Request, objection?: (answer: Answer) => string | undefined) => Promise<Answer>

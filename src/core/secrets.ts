@@ -1,0 +1,17 @@
+import type { Environment } from './environment.js'
+
+export type Mask = (text: string) => string
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
+// Short values and plain words ("postgres", "placeholder") also occur in honest answers, where masking changes a score.
+const SECRET_VALUE = /^(?=.*[^a-z])[^\s/]\S{11,}$/
+
+/** Replaces the credentials of this environment, and of the variables named in `keyVariables`, with `***`. */
+export function createMask(env: Environment, keyVariables: readonly string[] = []): Mask {
+  const secrets = Object.entries(env)
+    .filter(([name]) => SECRET_NAME.test(name) || keyVariables.includes(name))
+    .map(([, value = '']) => value.trim())
+    .filter((value) => SECRET_VALUE.test(value))
+    .sort((a, b) => b.length - a.length)
+  return (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['__tests__/**/*.test.ts'],
+    // These need programs beyond Node and git; `npm run test:real` runs them.
+    exclude: ['__tests__/real/**'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+})
