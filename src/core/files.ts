@@ -19,3 +19,5 @@ export interface Files {
   /** Removes the temporary checkout. */
   close(): Promise<void>
 }
+
+export const MAX_FILE_BYTES = 256 * 2 ** 20
