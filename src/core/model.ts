@@ -22,9 +22,11 @@ export interface Model {
   provider: string
   name: string
   api: 'chat' | 'responses' | 'messages'
-  /** Resolved from the config, the environment or the vendor's default. */
+  /** Resolved from the config, the environment or the vendor's default. Empty when none of them gives one. */
   baseUrl: string
   apiKeyEnv?: string
+  /** Further headers, each with the name of the variable that holds its value. */
+  headersEnv?: Record<string, string>
   /** Sent in the body as they are. */
   params: JsonObject
   /** Sent under the name that this endpoint expects. */

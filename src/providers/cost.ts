@@ -1,0 +1,74 @@
+import type { Answer, Usage } from '../core/answer.js'
+import { isJsonObject, type Json } from '../core/json.js'
+import type { Model, Price } from '../core/model.js'
+import type { EmbeddingRequest, ModelRequest } from '../core/request.js'
+import type { Tariff } from './price-table.js'
+
+const CHARACTERS_PER_TOKEN = 4
+const TOKENS_PER_MESSAGE = 4
+const TOKENS_PER_ATTACHMENT = 1000
+const ASSUMED_OUTPUT_TOKENS = 300
+
+/** The model's own `price` wins, so that changing it also reprices stored answers. */
+export function costOf(model: Model, answer: Answer): number | undefined {
+  const { price } = model
+  if (price === undefined) return answer.cost
+  if (answer.usage) return dollarsFor(answer.usage, price)
+  return price.input === 0 && price.output === 0 ? 0 : answer.cost
+}
+
+/** Undefined when no price is known. */
+export async function estimateCost(request: ModelRequest | EmbeddingRequest): Promise<number | undefined> {
+  const { model } = request
+  const output = request.kind === 'embedding' ? 0 : Math.min(model.maxTokens ?? Infinity, ASSUMED_OUTPUT_TOKENS)
+  const usage = { input: estimateInputTokens(request), output }
+  const price = model.price ?? (await listedTariff(model, model.name))?.(usage.input)
+  return price && dollarsFor(usage, price)
+}
+
+/** What a new answer cost: by the model's own price, else as the provider reported it, else by the table. */
+export async function priceAnswer(model: Model, answer: Answer): Promise<number | undefined> {
+  const known = costOf(model, answer)
+  if (known !== undefined || answer.usage === undefined) return known
+  // An Azure deployment or a gateway's alias has a name of its own, and only the reply says which model it is.
+  const tariff = (await listedTariff(model, model.name)) ?? (await listedTariff(model, answer.model ?? model.name))
+  return tariff && dollarsFor(answer.usage, tariff(answer.usage.input))
+}
+
+const tariffs = new WeakMap<Model, Map<string, Promise<Tariff | undefined>>>()
+
+/** The first call loads the table, which is large. */
+export function listedTariff(model: Model, name: string): Promise<Tariff | undefined> {
+  const byName = tariffs.get(model) ?? new Map<string, Promise<Tariff | undefined>>()
+  let tariff = byName.get(name)
+  if (tariff === undefined) {
+    tariff = import('./price-table.js').then(({ findTariff }) => findTariff(model, name))
+    tariffs.set(model, byName.set(name, tariff))
+  }
+  return tariff
+}
+
+function dollarsFor({ input, output, cachedInput = 0, cacheWrite = 0 }: Usage, price: Price): number {
+  const perMillion =
+    Math.max(0, input - cachedInput - cacheWrite) * price.input +
+    cachedInput * (price.cachedInput ?? price.input) +
+    cacheWrite * (price.cacheWrite ?? price.input) +
+    output * price.output
+  return perMillion / 1e6
+}
+
+export function estimateInputTokens(request: ModelRequest | EmbeddingRequest): number {
+  if (request.kind === 'embedding') return tokensIn(request.input)
+  const { tools, schema } = request.model
+  let tokens = tools || schema ? tokensIn(JSON.stringify([tools, schema])) : 0
+  for (const { content } of request.messages) {
+    tokens += TOKENS_PER_MESSAGE
+    for (const part of typeof content === 'string' ? [content] : content) tokens += tokensIn(part)
+  }
+  return tokens
+}
+
+function tokensIn(part: Json): number {
+  const text = isJsonObject(part) ? part.text : part
+  return typeof text === 'string' ? Math.ceil(text.length / CHARACTERS_PER_TOKEN) : TOKENS_PER_ATTACHMENT
+}
