@@ -1,0 +1,76 @@
+import type { CheckResult } from '../core/check.js'
+import type { Change, ComparedCase, ComparedSuite, ComparedVariant } from '../core/comparison.js'
+import type { Failure } from '../core/errors.js'
+import type { Outcome } from '../core/outcome.js'
+import type { Result, ScoredTrial } from '../core/run.js'
+
+export interface SuiteVariant {
+  suite: ComparedSuite
+  variant: ComparedVariant
+}
+
+/** One case on one variant, with where it belongs. */
+export interface Entry extends SuiteVariant {
+  compared: ComparedCase
+}
+
+export function variantsOf(outcome: Outcome): SuiteVariant[] {
+  return outcome.suites.flatMap((suite) => suite.variants.map((variant) => ({ suite, variant })))
+}
+
+/** Holdout cases are among them: count these, but show only what `isShown`. */
+export function entriesWhere(outcome: Outcome, wanted: (compared: ComparedCase) => boolean): Entry[] {
+  return variantsOf(outcome).flatMap(({ suite, variant }) =>
+    variant.cases.filter(wanted).map((compared) => ({ suite, variant, compared })),
+  )
+}
+
+export const entriesLabelled = (outcome: Outcome, change: Change): Entry[] =>
+  entriesWhere(outcome, (compared) => compared.change === change)
+
+export const isShown = ({ compared }: Entry): boolean => !compared.case.holdout
+
+export function total(outcome: Outcome, count: (variant: ComparedVariant) => number): number {
+  return variantsOf(outcome).reduce((sum, { variant }) => sum + count(variant), 0)
+}
+
+/** The first trial, when it was scored. */
+export function scored(result: Result | undefined): ScoredTrial | undefined {
+  const trial = result?.trials[0]
+  return trial?.kind === 'scored' ? trial : undefined
+}
+
+function failureIn(result: Result | undefined): Failure | undefined {
+  return result?.trials.find((trial) => trial.kind === 'error')?.failure
+}
+
+/** Why a case could not be evaluated, and on which side. */
+export function failureOf({ head, base, change, evidence }: ComparedCase): (Failure & { where: string }) | undefined {
+  const onHead = failureIn(head)
+  if (onHead) return { ...onHead, where: '' }
+  if (change !== 'error') return undefined
+  const onBase = failureIn(base)
+  if (onBase) return { ...onBase, where: ' on the base' }
+  const fresh = evidence?.trials.flatMap((pair) => [pair.head, pair.base]).find((trial) => trial?.kind === 'error')
+  return { ...(fresh?.failure ?? { kind: 'transient', message: 'A fresh call failed.' }), where: ' in fresh pairs' }
+}
+
+export function failedChecks(trial: ScoredTrial | undefined): CheckResult[] {
+  return trial?.checks.filter((check) => !check.passed) ?? []
+}
+
+/** The checks behind a failure or, where all of them pass, behind a drop in score. */
+export function blamedChecks({ head, base }: ComparedCase): CheckResult[] {
+  const failed = failedChecks(scored(head))
+  if (failed.length > 0) return failed
+  const before = scored(base)?.checks
+  return scored(head)?.checks.filter((check, index) => check.score < (before?.[index]?.score ?? 0)) ?? []
+}
+
+/** Whether this case is among the reasons for a failing verdict. */
+export function gates(outcome: Outcome, { suite, compared }: Entry): boolean {
+  if (compared.change !== 'regressed' || compared.case.quarantine !== undefined) return false
+  return outcome.grounds.some(
+    (ground) => ground.gates && ground.kind === 'regression' && (ground.suite ?? suite.suite.name) === suite.suite.name,
+  )
+}

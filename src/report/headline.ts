@@ -1,0 +1,105 @@
+import type { Ground, RuleChange } from '../core/comparison.js'
+import type { Outcome } from '../core/outcome.js'
+import { plural } from '../core/plural.js'
+import { entriesLabelled, total, variantsOf } from './entries.js'
+import { capitalised, fraction, listed } from './figures.js'
+import { spendText } from './spend.js'
+import { terminalText } from './terminal-text.js'
+
+export type Tone = 'good' | 'bad' | 'warning' | 'neutral'
+
+const LONGEST_NAMES = 80
+
+const GROUND_WORDS: [Ground['kind'], string][] = [
+  ['drop', 'a confirmed drop across cases'],
+  ['net-loss', 'a confirmed net loss'],
+  ['limit', 'a missed limit'],
+]
+
+const RULE_WORDS: [RuleChange['kind'], string][] = [
+  ['checks', 'checks'],
+  ['policy', 'policies'],
+  ['limits', 'limits'],
+  ['quarantine', 'quarantines'],
+]
+
+/** Long names are counted, not cut: this text is masked only later. */
+function inSuites(names: (string | undefined)[]): string {
+  const distinct = [...new Set(names)].filter((name) => name !== undefined)
+  if (distinct.length === 0) return ''
+  const text = listed(distinct)
+  return ` in ${distinct.length > 3 || text.length > LONGEST_NAMES ? plural(distinct.length, 'suite') : text}`
+}
+
+/** What got worse, whether or not it gates. */
+function findings(outcome: Outcome): string | undefined {
+  const regressed = entriesLabelled(outcome, 'regressed')
+  const grounds = outcome.grounds.filter(({ kind, gates }) => {
+    if (kind === 'limit') return gates || outcome.accepted !== undefined
+    return kind === 'net-loss' || (kind === 'drop' && regressed.length === 0)
+  })
+  const words = GROUND_WORDS.filter(([kind]) => grounds.some((ground) => ground.kind === kind)).map(([, text]) => text)
+  if (regressed.length > 0) words.unshift(plural(regressed.length, 'confirmed regression'))
+  if (words.length === 0) return undefined
+  const suites = [...regressed.map(({ suite }) => suite.suite.name), ...grounds.map(({ suite }) => suite)]
+  return `${outcome.mode === 'drift' ? 'model drift: ' : ''}${listed(words)}${inSuites(suites)}`
+}
+
+function scores(outcome: Outcome): string {
+  const [only, ...others] = outcome.suites
+  const leader = only?.variants.find(({ variant }) => variant.name === only.ranking?.leader)
+  if (only?.ranking && leader && others.length === 0 && leader.variant.name.length <= LONGEST_NAMES) {
+    const tied = only.variants.filter(({ totals }) => totals.passed === leader.totals.passed).length > 1
+    const standing = only.ranking.winner ? 'wins' : tied ? 'shares the lead' : 'leads'
+    return `Variant ${leader.variant.name} ${standing}${inSuites([only.suite.name])} with ${fraction(leader.totals)}`
+  }
+  const passed = total(outcome, ({ totals }) => totals.passed)
+  const all = total(outcome, ({ totals }) => totals.total)
+  return `${fraction({ passed, total: all })} passed${inSuites(outcome.suites.map(({ suite }) => suite.name))}`
+}
+
+function unevaluated(outcome: Outcome): string {
+  const errors = total(outcome, ({ totals, counts }) => Math.max(totals.errors, counts.error))
+  if (variantsOf(outcome).every(({ variant }) => variant.totals.errors === variant.totals.total)) {
+    return 'nothing evaluated'
+  }
+  return errors > 0 ? `${plural(errors, 'case')} could not be evaluated` : 'no verdict could be reached'
+}
+
+function verdictText(outcome: Outcome): string {
+  const { verdict, calls, mode, accepted } = outcome
+  if (outcome.dryRun) {
+    return `Dry run: ${plural(calls.planned, 'call')} planned${calls.planned > 0 ? `, ${spendText(outcome)}` : ''}`
+  }
+  if (verdict === null) return `Answers collected: ${plural(calls.made, 'call')} made`
+  const found = findings(outcome)
+  if (verdict === 'incomplete') return `Incomplete: ${unevaluated(outcome)}${found ? `; ${found}` : ''}`
+  if (verdict === 'fail') return capitalised(found ?? 'failed')
+  if (accepted) return `Accepted: ${found ?? 'a failing verdict'}`
+  if (found) return `${capitalised(found)}, not gating`
+  if (mode === 'run') return scores(outcome)
+  if (!outcome.compared) return 'Nothing to compare'
+  return mode === 'drift' ? 'No confirmed model drift' : 'No confirmed regression'
+}
+
+function ruleText({ ruleChanges }: Outcome): string[] {
+  const changed = RULE_WORDS.filter(([kind]) => ruleChanges.some((rule) => rule.kind === kind)).map(([, word]) => word)
+  const removed = ruleChanges.filter(({ kind }) => kind === 'suite-removed').length
+  return [
+    ...(changed.length > 0 ? [`${listed(changed)} changed`] : []),
+    ...(removed > 0 ? [`${plural(removed, 'suite')} removed`] : []),
+  ]
+}
+
+/** The verdict as one line of plain text. */
+export function headline(outcome: Outcome): string {
+  return terminalText([verdictText(outcome), ...ruleText(outcome)].join(' · ').replace(/\s+/g, ' '))
+}
+
+export function toneOf(outcome: Outcome): Tone {
+  if (outcome.verdict === null) return 'neutral'
+  if (outcome.verdict === 'fail') return 'bad'
+  if (outcome.verdict === 'incomplete' || outcome.accepted || findings(outcome)) return 'warning'
+  if (outcome.mode !== 'run') return outcome.compared ? 'good' : 'neutral'
+  return total(outcome, ({ totals }) => totals.total - totals.passed) === 0 ? 'good' : 'neutral'
+}

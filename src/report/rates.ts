@@ -1,0 +1,71 @@
+import type { ComparedCase, ComparedVariant } from '../core/comparison.js'
+import type { ScoredTrial } from '../core/run.js'
+import { scored } from './entries.js'
+
+export interface Rate {
+  passed: number
+  total: number
+}
+
+type Side = 'base' | 'head'
+type Count = (name: string, passed: boolean) => void
+
+/** Holdout cases count only under names that other cases have too, so that no name gives one away. */
+function ratesBy(
+  variant: ComparedVariant,
+  side: Side,
+  read: (trial: ScoredTrial, compared: ComparedCase, count: Count) => void,
+): Map<string, Rate> {
+  const rates = new Map<string, Rate>()
+  for (const holdout of [false, true]) {
+    const count: Count = (name, passed) => {
+      if (!holdout && !rates.has(name)) rates.set(name, { passed: 0, total: 0 })
+      const rate = rates.get(name)
+      if (!rate) return
+      rate.total++
+      if (passed) rate.passed++
+    }
+    for (const compared of variant.cases) {
+      const trial = scored(compared[side])
+      if (trial && compared.case.holdout === holdout) read(trial, compared, count)
+    }
+  }
+  return rates
+}
+
+/** By name, over cases. A check that never ran, because the answer was cut off or had no extract, has not passed. */
+export function checkRates(variant: ComparedVariant, side: Side): Map<string, Rate> {
+  return ratesBy(variant, side, (trial, compared, count) => {
+    const passed = new Map<string, boolean>()
+    for (const check of trial.checks) passed.set(check.name, check.passed && (passed.get(check.name) ?? true))
+    if (!trial.passed) {
+      for (const { name } of compared.case.checks) if (!passed.has(name)) passed.set(name, false)
+    }
+    for (const [name, value] of passed) {
+      if (trial.passed || compared.case.checks.some((check) => check.name === name)) count(name, value)
+    }
+  })
+}
+
+export function tagRates(variant: ComparedVariant, side: Side): Map<string, Rate> {
+  return ratesBy(variant, side, (trial, compared, count) => {
+    for (const tag of compared.case.tags) count(tag, trial.passed)
+  })
+}
+
+/** Undefined when the variant has no holdout case. */
+export function holdoutRate(variant: ComparedVariant, side: Side): Rate | undefined {
+  const held = variant.cases.filter((compared) => compared.case.holdout && compared[side])
+  const passed = held.filter((compared) => scored(compared[side])?.passed).length
+  return held.length === 0 ? undefined : { passed, total: held.length }
+}
+
+/** How many answers were truncated, refused, filtered or empty. */
+export function answerLabels(variant: ComparedVariant): Record<string, number> {
+  const counts: Record<string, number> = {}
+  for (const { head } of variant.cases) {
+    const label = scored(head)?.label
+    if (label) counts[label] = (counts[label] ?? 0) + 1
+  }
+  return counts
+}
