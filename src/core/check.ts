@@ -54,6 +54,10 @@ export interface Check {
   definition: string
   /** One entry for each call that it makes when it runs, so that a dry run can count them. */
   models?: Model[]
+  /** The step of a chain that it reads. A variant without that step is not scored by it. */
+  step?: string
+  /** It expects an empty answer, which would otherwise fail before any check. */
+  acceptsEmpty?: boolean
   /** Throws a CallError when it cannot score. */
   run(input: CheckInput): Finding | Promise<Finding>
 }

@@ -1,0 +1,114 @@
+import type { Check, CheckInput, Finding } from '../core/check.js'
+import { ConfigError } from '../core/errors.js'
+import { canonicalJson, isJsonObject } from '../core/json.js'
+import { didYouMean } from '../core/suggest.js'
+import type { Case } from '../core/suite.js'
+import { answerText } from './answer-text.js'
+import { type CheckContext, type Rule, refuseFromFork } from './check-type.js'
+import { type Entry, parseSettings, readEntry } from './entry.js'
+import { templateOf } from './templates.js'
+
+export type { CheckContext } from './check-type.js'
+export { expectedCheck } from './expected.js'
+
+export interface CompiledCheck {
+  /** Renders the templates for this case. Cases that come to the same settings get the same object. */
+  bind(testCase: Case): Check
+}
+
+function negate(finding: Finding): Finding {
+  const reason = finding.passed ? `${finding.reason}, which this check forbids` : finding.reason
+  return { ...finding, passed: !finding.passed, score: 1 - finding.score, reason }
+}
+
+function negated(run: Rule['run']): Rule['run'] {
+  return (input) => {
+    const finding = run(input)
+    return finding instanceof Promise ? finding.then(negate) : negate(finding)
+  }
+}
+
+function atStep(name: string, input: CheckInput): CheckInput {
+  const step = input.steps.find((candidate) => candidate.name === name)
+  if (!step) throw new Error(`there is no step "${name}"`)
+  const output = step.answer.text.trim() === '' && step.output.trim() === '' ? answerText(step.answer) : step.output
+  return { ...input, output, answer: step.answer, steps: [step] }
+}
+
+const shown = (value: unknown): string => (typeof value === 'string' ? value : canonicalJson(value))
+
+function define(entry: Entry, { argument, ...options }: Entry['settings'], rule: Rule): string {
+  const details = Object.entries(options).map(([key, value]) => `${key}: ${shown(value)}`)
+  if (entry.step !== undefined) details.push(`step: ${entry.step}`)
+  if (entry.weight !== 1) details.push(`weight: ${entry.weight}`)
+  if (rule.dependsOn) details.push(rule.dependsOn)
+  const head = `${entry.negated ? 'not-' : ''}${entry.typeName}`
+  const bare = argument === undefined || (entry.typeName !== 'expected' && (argument === null || argument === true))
+  return (bare ? head : `${head}: ${shown(argument)}`) + (details.length > 0 ? ` (${details.join(', ')})` : '')
+}
+
+function build(entry: Entry, settings: Entry['settings'], context: CheckContext): Check {
+  const { typeName, type, step } = entry
+  const parsed = parseSettings(typeName, type.schema(), settings)
+  let rule: Rule
+  try {
+    rule = type.create(parsed, context)
+  } catch (error) {
+    throw error instanceof ConfigError
+      ? new ConfigError(`check "${typeName}": ${error.problem}`, error.location)
+      : error
+  }
+  const run = entry.negated ? negated(rule.run) : rule.run
+  return {
+    name: entry.name ?? `${entry.negated ? 'not-' : ''}${typeName}${step === undefined ? '' : ` (${step})`}`,
+    weight: entry.weight,
+    definition: define(entry, settings, rule),
+    models: rule.models,
+    step,
+    acceptsEmpty: rule.acceptsEmpty && !entry.negated && step === undefined,
+    run: step === undefined ? run : (input) => run(atStep(step, input)),
+  }
+}
+
+function compile(config: unknown, context: CheckContext): CompiledCheck {
+  const entry = readEntry(config)
+  const { settings, step, type } = entry
+  if (step !== undefined && context.steps && !context.steps.includes(step)) {
+    throw new ConfigError(`no variant of this suite has a step "${step}".${didYouMean(step, context.steps)}`)
+  }
+  if (type.readsFile && isJsonObject(settings.argument) && typeof settings.argument.file === 'string') {
+    refuseFromFork(context, 'read a file')
+    settings.argument = context.readText(settings.argument.file)
+  }
+  const templated = Object.fromEntries(Object.entries(settings).filter(([key]) => !type.verbatim.includes(key)))
+  const render = templateOf(templated, context)
+  if (!render) {
+    const check = build(entry, settings, context)
+    return { bind: () => check }
+  }
+  const bound = new Map<string, Check>()
+  return {
+    bind(testCase) {
+      const rendered = render(testCase) as Entry['settings']
+      return remembered(bound, JSON.stringify(rendered), () => build(entry, { ...settings, ...rendered }, context))
+    },
+  }
+}
+
+function remembered<Key, Value>(
+  known: { get(key: Key): Value | undefined; set(key: Key, value: Value): void },
+  key: Key,
+  make: () => Value,
+): Value {
+  const value = known.get(key) ?? make()
+  known.set(key, value)
+  return value
+}
+
+const compiled = new WeakMap<CheckContext, Map<string, CompiledCheck>>()
+
+/** Parses one entry of `checks`, once for all the cases that repeat it. Its ConfigErrors have no location. */
+export function compileCheck(config: unknown, context: CheckContext): CompiledCheck {
+  const known = remembered(compiled, context, () => new Map())
+  return remembered(known, JSON.stringify(config), () => compile(config, context))
+}

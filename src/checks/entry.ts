@@ -1,0 +1,91 @@
+import { z } from 'zod'
+import { ConfigError } from '../core/errors.js'
+import { isJsonObject } from '../core/json.js'
+import { didYouMean } from '../core/suggest.js'
+import { checkTypes } from './catalogue.js'
+import type { CheckType } from './check-type.js'
+
+let common: ReturnType<typeof buildCommonOptions> | undefined
+
+function buildCommonOptions() {
+  return z.object({
+    name: z.string('must be text').min(1).optional(),
+    weight: z.number('must be a number').min(0, 'must not be negative').default(1),
+    step: z.string("must be a step's name").optional(),
+    not: z.boolean('must be true or false').default(false),
+  })
+}
+
+export function commonOptions(): ReturnType<typeof buildCommonOptions> {
+  common ??= buildCommonOptions()
+  return common
+}
+
+/** One entry of `checks`, taken apart. Its own settings are not yet validated, as they may be templates. */
+export interface Entry {
+  typeName: string
+  type: CheckType
+  name?: string
+  weight: number
+  step?: string
+  negated: boolean
+  settings: Record<string, unknown>
+}
+
+const withoutNot = (key: string): string => key.replace(/^not-/, '')
+
+/** Throws a ConfigError that names the check and the option. */
+export function parseSettings<Schema extends z.ZodType>(
+  typeName: string,
+  schema: Schema,
+  settings: object,
+): z.infer<Schema> {
+  const result = schema.safeParse(settings)
+  if (result.success) return result.data
+  const [issue] = result.error.issues
+  const [key = 'argument', ...inner] = issue?.path ?? []
+  const given = Reflect.get(settings, key)
+  const subject = key === 'argument' ? 'its argument' : `"${String(key)}"`
+  if (given === undefined)
+    throw new ConfigError(`check "${typeName}" needs ${key === 'argument' ? 'an argument' : subject}.`)
+  const place = inner.length > 0 ? ` (at ${inner.join('.')})` : ''
+  const shown = JSON.stringify(given).slice(0, 100)
+  throw new ConfigError(`check "${typeName}": ${subject}${place} ${issue?.message}. It is ${shown}.`)
+}
+
+function unknownCheck(keys: string[]): ConfigError {
+  const names = [...checkTypes().keys()]
+  const candidates = keys.filter((key) => !(key in commonOptions().shape))
+  const suggest = (key: string): string =>
+    didYouMean(key, key.startsWith('not') ? names.map((name) => `not-${name}`) : names)
+  const culprit = candidates.find(suggest) ?? candidates[0]
+  const problem = culprit === undefined ? 'this entry names no check.' : `there is no check "${culprit}".`
+  return new ConfigError(problem + (suggest(culprit ?? '') || ` The checks are: ${names.join(', ')}.`))
+}
+
+export function readEntry(config: unknown): Entry {
+  const written = typeof config === 'string' ? { [config]: undefined } : config
+  if (!isJsonObject(written)) {
+    throw new ConfigError('a check is a name, such as "json", or a name with its argument, such as "contains: refund".')
+  }
+  const keys = Object.keys(written)
+  const [key, second] = keys.filter((candidate) => checkTypes().has(withoutNot(candidate)))
+  const typeName = withoutNot(key ?? '')
+  const type = checkTypes().get(typeName)
+  if (key === undefined || !type) throw unknownCheck(keys)
+  if (second) throw new ConfigError(`"${key}" and "${second}" are two checks. Start each with a "-" of its own.`)
+
+  const own = Object.keys(type.schema().shape).filter((option) => option !== 'argument')
+  const known = [...own, ...Object.keys(commonOptions().shape)]
+  const stray = keys.find((option) => option !== key && !known.includes(option))
+  if (stray !== undefined) {
+    const remedy = didYouMean(stray, known) || ` Its options are: ${known.join(', ')}.`
+    throw new ConfigError(`check "${key}" has no option "${stray}".${remedy}`)
+  }
+  const { not, ...common } = parseSettings(key, commonOptions(), written)
+  if (not && key !== typeName) throw new ConfigError(`check "${key}" is negated twice. Drop "not-" or "not: true".`)
+
+  const settings: Entry['settings'] = { argument: written[key] }
+  for (const option of own) if (option in written) settings[option] = written[option]
+  return { typeName, type, ...common, negated: not || key !== typeName, settings }
+}

@@ -1,0 +1,53 @@
+import { type Json, parseJson } from '../core/json.js'
+import { followBracket, likeliestSpan } from './json-spans.js'
+import { keepLongIntegers } from './long-integers.js'
+import { quote } from './quote.js'
+
+const MAX_DEPTH = 200
+const MAY_BE_BARE = /^(?:\{[\s\S]*\}|\[[\s\S]*\]|"[\s\S]*"|-?\d[\d.eE+-]*|true|false|null)$/
+const WHOLE_FENCE = /^```(?:json)?[ \t]*\r?\n([\s\S]*)```$/i
+
+export type JsonReading =
+  | {
+      value: Json
+      /** `value` with its long integers kept, for comparing and showing. */
+      exact: Json
+      wrapping: 'none' | 'fence' | 'text'
+    }
+  /** `broken` is the text that was meant as JSON. */
+  | { problem: string; broken?: string }
+
+function parse(source: string, wrapping: 'none' | 'fence' | 'text'): JsonReading | undefined {
+  const value = MAY_BE_BARE.test(source) ? parseJson(source) : undefined
+  if (value === undefined) return undefined
+  if (source.length > 2 * MAX_DEPTH && followBracket(source, 0).deepest > MAX_DEPTH) {
+    return { problem: `has JSON that is nested more than ${MAX_DEPTH} deep` }
+  }
+  return { value, exact: keepLongIntegers(source, value), wrapping }
+}
+
+function search(text: string): JsonReading {
+  const fenced = WHOLE_FENCE.exec(text)?.[1]?.trim()
+  const direct = fenced === undefined ? parse(text, 'none') : parse(fenced, 'fence')
+  if (direct) return direct
+  const span = likeliestSpan(text)
+  if (!span) return { problem: 'has no JSON' }
+  const source = text.slice(span.start, span.end)
+  const wrapping = text.includes('```', span.end) ? 'fence' : 'text'
+  return (span.whole && parse(source, wrapping)) || { problem: `has broken JSON: ${quote(source)}`, broken: source }
+}
+
+// An answer's checks run one after another, so remembering one text is enough to parse each answer once.
+let latest: { text: string; reading: JsonReading } | undefined
+
+/** The JSON of an answer, or why there is none. Callers share the result and must not change it. */
+export function readJson(text: string): JsonReading {
+  if (latest?.text !== text) latest = { text, reading: search(text.trim()) }
+  return latest.reading
+}
+
+/** Finds JSON inside fences and chatter. Broken JSON is never repaired. */
+export function findJson(text: string): Json | undefined {
+  const reading = readJson(text)
+  return 'value' in reading ? reading.value : undefined
+}

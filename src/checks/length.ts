@@ -1,0 +1,34 @@
+import { z } from 'zod'
+import { ConfigError } from '../core/errors.js'
+import { amount } from './arguments.js'
+import { type CheckType, checkType, fail, pass } from './check-type.js'
+
+function counting(unit: string, count: (text: string) => number): CheckType {
+  const bounds = () => ({ min: amount().optional(), max: amount().optional() })
+  return checkType(
+    () => ({ argument: z.strictObject(bounds(), 'must be {min, max}, with either or both').nullish(), ...bounds() }),
+    ({ argument, ...options }) => {
+      const { min, max } = { ...options, ...argument }
+      if (min === undefined && max === undefined) throw new ConfigError('give a bound, as in {max: 20}.')
+      if (min !== undefined && max !== undefined && min > max) throw new ConfigError('"min" is above "max".')
+      return {
+        run({ output }) {
+          const found = count(output.trim())
+          const has = `has ${found} ${found === 1 ? unit : `${unit}s`}`
+          if (min !== undefined && found < min) return fail(`${has}, fewer than ${min}`)
+          return max !== undefined && found > max ? fail(`${has}, more than ${max}`) : pass(has)
+        },
+      }
+    },
+  )
+}
+
+/** A bullet or a dash on its own is no word. */
+function countWords(text: string): number {
+  return text.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)).length
+}
+
+export const lengthChecks = (): Record<string, CheckType> => ({
+  words: counting('word', countWords),
+  characters: counting('character', (text) => [...text].length),
+})

@@ -1,0 +1,57 @@
+import type { Check, CheckInput, StepResult } from '../core/check.js'
+import type { Score } from '../core/run.js'
+import { answerText } from './answer-text.js'
+import { runChecks, weigh } from './weigh.js'
+
+type Scored = Score & { output: string }
+
+const LABEL_REASONS = {
+  truncated: 'was cut off at the token limit',
+  refused: 'was refused by the model',
+  filtered: "was blocked by the provider's content filter",
+  empty: 'is empty',
+}
+
+function unscorable(name: string, reason: string, output: string): Scored {
+  return { passed: false, score: 0, checks: [{ name, weight: 1, passed: false, score: 0, reason }], output }
+}
+
+function labelled(label: keyof typeof LABEL_REASONS, output: string, subject = 'the answer'): Scored {
+  return { ...unscorable(label, `${subject} ${LABEL_REASONS[label]}`, output), label }
+}
+
+/** False for a check on a step that this variant does not have. */
+export function appliesToSteps(check: Check, steps: readonly Pick<StepResult, 'name'>[]): boolean {
+  return check.step === undefined || steps.some((step) => step.name === check.step)
+}
+
+/** `missing` is why the variant's `extract` found nothing. Rejects with a CallError when a check cannot score. */
+export async function scoreAnswer(
+  input: CheckInput,
+  checks: Check[],
+  options: { missing?: string; passMark?: number },
+): Promise<Scored> {
+  const { answer, steps, testCase } = input
+  const silent = answer.text.trim() === ''
+  let output = silent && input.output.trim() === '' ? answerText(answer) : input.output
+
+  if (answer.stop !== 'end') return labelled(answer.stop, output)
+  for (const { name, answer: earlier } of steps) {
+    if (earlier.stop !== 'end') return labelled(earlier.stop, output, `the answer of step \`${name}\``)
+  }
+  const mayBeEmpty = checks.some((check) => check.acceptsEmpty)
+  if (silent && !answer.toolCalls?.length && !mayBeEmpty) return labelled('empty', output)
+  if (options.missing !== undefined) return unscorable('extract', options.missing, output)
+  if (testCase.extract) {
+    const extracted = await testCase.extract.apply(output, answer, testCase)
+    if ('missing' in extracted) return unscorable('extract', extracted.missing, output)
+    output = extracted.output
+  }
+  if (!mayBeEmpty && output.trim() === '') return labelled('empty', output, 'the extracted part')
+
+  const applicable = checks.filter((check) => appliesToSteps(check, steps))
+  if (applicable.length === 0) return unscorable('step', 'has none of the steps that its checks read', output)
+  const results = await runChecks(applicable, output === input.output ? input : { ...input, output })
+  const { passed, score } = weigh(results, options.passMark)
+  return { passed, score, checks: results, output }
+}

@@ -1,0 +1,31 @@
+import { isJsonObject, type Json } from '../core/json.js'
+import type { Case } from '../core/suite.js'
+import type { CheckContext } from './check-type.js'
+
+const ONE_FIELD = /^\{\{\s*([A-Za-z_]\w*(?:\.\w+)*)\s*\}\}$/
+
+function fieldAt(testCase: Case, path: string[]): Json | undefined {
+  let value: Json | undefined = testCase.fields
+  for (const key of path) value = isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined
+  return value
+}
+
+/** Renders the texts in a value for one case. Undefined when none of them is a template. */
+export function templateOf(value: unknown, context: CheckContext): ((testCase: Case) => unknown) | undefined {
+  if (typeof value === 'string') {
+    if (!value.includes('{{') && !value.includes('{%')) return undefined
+    const path = ONE_FIELD.exec(value)?.[1]?.split('.')
+    return (testCase) => {
+      // A field on its own keeps its type, so that a list or a number can come from the case.
+      const field = path && fieldAt(testCase, path)
+      return field === undefined ? context.render(value, testCase) : field
+    }
+  }
+  if (typeof value !== 'object' || value === null) return undefined
+  const parts = Object.entries(value).map(([key, part]) => ({ key, part, template: templateOf(part, context) }))
+  if (parts.every(({ template }) => !template)) return undefined
+  return (testCase) => {
+    const entries = parts.map(({ key, part, template }) => [key, template ? template(testCase) : part])
+    return Array.isArray(value) ? entries.map(([, part]) => part) : Object.fromEntries(entries)
+  }
+}
