@@ -1,12 +1,30 @@
+import { budgetChecks } from './budgets.js'
 import type { CheckType } from './check-type.js'
+import { groupChecks } from './group.js'
+import { schemaChecks } from './json-schema.js'
+import { leakChecks } from './leaks.js'
 import { lengthChecks } from './length.js'
+import { meaningChecks } from './meaning.js'
 import { structureChecks } from './structure.js'
+import { syntaxChecks } from './syntax.js'
 import { textChecks } from './text.js'
+
+const FAMILIES = [
+  textChecks,
+  lengthChecks,
+  structureChecks,
+  schemaChecks,
+  syntaxChecks,
+  meaningChecks,
+  budgetChecks,
+  leakChecks,
+  groupChecks,
+]
 
 let types: Map<string, CheckType> | undefined
 
 /** Every type of check, by the name that users write. */
 export function checkTypes(): ReadonlyMap<string, CheckType> {
-  types ??= new Map(Object.entries({ ...textChecks(), ...lengthChecks(), ...structureChecks() }))
+  types ??= new Map(FAMILIES.flatMap((family) => Object.entries(family())))
   return types
 }

@@ -31,6 +31,8 @@ export interface CheckContext {
 export interface Rule extends Pick<Check, 'run' | 'models' | 'acceptsEmpty'> {
   /** What decides the result besides the settings: the judge, the content of a file. */
   dependsOn?: string
+  /** What negation turns round, where that is not `run`: some answers must fail both ways. */
+  forbidden?: Check['run']
 }
 
 export interface CheckType {
@@ -40,6 +42,8 @@ export interface CheckType {
   verbatim: readonly string[]
   /** Its argument may be `{file}`, which stands for that file's text. */
   readsFile?: boolean
+  /** Its argument is a list of checks. */
+  holdsChecks?: boolean
   /** `settings` have passed `schema`. */
   create(settings: unknown, context: CheckContext): Rule
 }

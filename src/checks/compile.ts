@@ -44,7 +44,11 @@ function define(entry: Entry, { argument, ...options }: Entry['settings'], rule:
   if (rule.dependsOn) details.push(rule.dependsOn)
   const head = `${entry.negated ? 'not-' : ''}${entry.typeName}`
   const bare = argument === undefined || (entry.typeName !== 'expected' && (argument === null || argument === true))
-  return (bare ? head : `${head}: ${shown(argument)}`) + (details.length > 0 ? ` (${details.join(', ')})` : '')
+  const members = entry.type.holdsChecks && (argument as Check[]).map((member) => member.definition).join('; ')
+  return (
+    (bare ? head : `${head}: ${members ? `[${members}]` : shown(argument)}`) +
+    (details.length > 0 ? ` (${details.join(', ')})` : '')
+  )
 }
 
 function build(entry: Entry, settings: Entry['settings'], context: CheckContext): Check {
@@ -58,7 +62,7 @@ function build(entry: Entry, settings: Entry['settings'], context: CheckContext)
       ? new ConfigError(`check "${typeName}": ${error.problem}`, error.location)
       : error
   }
-  const run = entry.negated ? negated(rule.run) : rule.run
+  const run = entry.negated ? negated(rule.forbidden ?? rule.run) : rule.run
   return {
     name: entry.name ?? `${entry.negated ? 'not-' : ''}${typeName}${step === undefined ? '' : ` (${step})`}`,
     weight: entry.weight,
@@ -80,16 +84,19 @@ function compile(config: unknown, context: CheckContext): CompiledCheck {
     refuseFromFork(context, 'read a file')
     settings.argument = context.readText(settings.argument.file)
   }
-  const templated = Object.fromEntries(Object.entries(settings).filter(([key]) => !type.verbatim.includes(key)))
-  const render = templateOf(templated, context)
-  if (!render) {
+  const members = type.holdsChecks && Array.isArray(settings.argument) ? settings.argument : undefined
+  const compiledMembers = members?.map((member) => compileCheck(member, context))
+  const isTemplate = (key: string): boolean => !type.verbatim.includes(key) && !(type.holdsChecks && key === 'argument')
+  const render = templateOf(Object.fromEntries(Object.entries(settings).filter(([key]) => isTemplate(key))), context)
+  if (!render && !compiledMembers) {
     const check = build(entry, settings, context)
     return { bind: () => check }
   }
   const bound = new Map<string, Check>()
   return {
     bind(testCase) {
-      const rendered = render(testCase) as Entry['settings']
+      const rendered = { ...(render?.(testCase) as Entry['settings'] | undefined) }
+      if (compiledMembers) rendered.argument = compiledMembers.map((member) => member.bind(testCase))
       return remembered(bound, JSON.stringify(rendered), () => build(entry, { ...settings, ...rendered }, context))
     },
   }
@@ -100,8 +107,11 @@ function remembered<Key, Value>(
   key: Key,
   make: () => Value,
 ): Value {
-  const value = known.get(key) ?? make()
-  known.set(key, value)
+  let value = known.get(key)
+  if (value === undefined) {
+    value = make()
+    known.set(key, value)
+  }
   return value
 }
 

@@ -1,5 +1,7 @@
 import { z } from 'zod'
-import type { Json } from '../core/json.js'
+import type { ToolCall } from '../core/answer.js'
+import type { Finding } from '../core/check.js'
+import type { Json, JsonObject } from '../core/json.js'
 import { amount, filledText, flag, jsonObject, noArgument } from './arguments.js'
 import { type CheckType, checkType, fail, pass } from './check-type.js'
 import { expectedCheck, matchJson } from './expected.js'
@@ -13,6 +15,25 @@ const leniencyShape = () => ({ tolerance: amount().optional(), unordered: flag()
 
 function leniencyOf(settings: Leniency & { 'ignore-case'?: boolean }): Leniency {
   return { tolerance: settings.tolerance, unordered: settings.unordered, ignoreCase: settings['ignore-case'] }
+}
+
+function findToolCall(
+  calls: ToolCall[],
+  wanted: { name?: string; arguments?: JsonObject; leniency: Leniency },
+  whenBroken: (reason: string) => Finding,
+): Finding {
+  const { name } = wanted
+  const findings = calls
+    .filter((call) => name === undefined || call.name === name)
+    .map((call) => {
+      const fact = `calls ${quote(call.name)}`
+      if (typeof call.arguments === 'string') return whenBroken(`${fact} with broken JSON: ${quote(call.arguments)}`)
+      const wrong = wanted.arguments && mismatch(wanted.arguments, call.arguments, wanted.leniency)
+      return wrong ? fail(`${fact}, but ${wrong}`) : pass(fact)
+    })
+  const others = calls.length > 0 ? `, but ${quoteList(calls.map((call) => call.name))}` : ''
+  const absent = name === undefined ? 'calls no tool' : `does not call ${quote(name)}${others}`
+  return findings.find((finding) => finding.passed) ?? findings[0] ?? fail(absent)
 }
 
 export const structureChecks = (): Record<string, CheckType> => ({
@@ -53,23 +74,11 @@ export const structureChecks = (): Record<string, CheckType> => ({
     (settings) => {
       const name = typeof settings.argument === 'string' ? settings.argument : undefined
       const leniency = leniencyOf(settings)
+      const wanted = { name, arguments: settings.arguments, leniency }
       return {
-        run({ answer: { toolCalls = [] } }) {
-          let closest: string | undefined
-          for (const call of toolCalls) {
-            if (name !== undefined && call.name !== name) continue
-            const calls = `calls ${quote(call.name)}`
-            if (typeof call.arguments === 'string') {
-              closest ??= `${calls} with broken JSON: ${quote(call.arguments)}`
-              continue
-            }
-            const wrong = settings.arguments && mismatch(settings.arguments, call.arguments, leniency)
-            if (!wrong) return pass(calls)
-            closest ??= `${calls}, but ${wrong}`
-          }
-          const called = toolCalls.length > 0 ? quoteList(toolCalls.map((call) => call.name)) : 'no tool'
-          return fail(closest ?? `calls ${called}${name === undefined ? '' : `, not ${quote(name)}`}`)
-        },
+        run: ({ answer }) => findToolCall(answer.toolCalls ?? [], wanted, fail),
+        // A botched call of a forbidden tool is still a call of it.
+        forbidden: ({ answer }) => findToolCall(answer.toolCalls ?? [], wanted, pass),
       }
     },
   ),

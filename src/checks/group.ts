@@ -1,0 +1,67 @@
+import { z } from 'zod'
+import type { Check, CheckResult, Finding } from '../core/check.js'
+import { ConfigError } from '../core/errors.js'
+import { amount } from './arguments.js'
+import { type CheckType, checkType } from './check-type.js'
+import { counted, runChecks, weigh } from './weigh.js'
+
+type Outcome = Omit<Finding, 'judgement'>
+
+function reasons(results: CheckResult[], passed: boolean): string {
+  return counted(results)
+    .filter((result) => result.passed === passed)
+    .map((result) => result.reason)
+    .join('; ')
+}
+
+/** The argument is written as a list of checks, and arrives here with each of them bound to the case. */
+function grouping<Options extends z.ZodRawShape>(
+  options: () => Options,
+  decide: (results: CheckResult[], settings: { threshold?: number }) => Outcome,
+): CheckType {
+  const type = checkType(
+    () => ({ argument: z.array(z.unknown(), 'must be a list of checks').min(1, 'must list a check'), ...options() }),
+    (parsed) => {
+      const settings = parsed as { argument: Check[]; threshold?: number }
+      const members = settings.argument
+      if (members.some((member) => member.step !== undefined)) {
+        throw new ConfigError('put "step" on the group, not on a check in it.')
+      }
+      return {
+        models: members.flatMap((member) => member.models ?? []),
+        acceptsEmpty: members.some((member) => member.acceptsEmpty),
+        async run(input) {
+          const results = await runChecks(members, input)
+          const judgements = results.flatMap((result) => result.judgement ?? [])
+          return { ...decide(results, settings), judgement: judgements.join('\n') || undefined }
+        },
+      }
+    },
+  )
+  return { ...type, holdsChecks: true }
+}
+
+export const groupChecks = (): Record<string, CheckType> => ({
+  'any-of': grouping(
+    () => ({}),
+    (results) => {
+      const passing = counted(results).filter((result) => result.passed)
+      const passed = passing.length > 0
+      const score = Math.max(...(passed ? passing : counted(results)).map((result) => result.score))
+      return { passed, score, reason: reasons(results, passed) }
+    },
+  ),
+  group: grouping(
+    () => ({ threshold: amount(1).optional() }),
+    (results, { threshold }) => {
+      const { passed, score } = weigh(results, threshold)
+      const details = reasons(results, passed)
+      if (threshold === undefined) return { passed, score, reason: details }
+      return {
+        passed,
+        score,
+        reason: `scores ${score.toFixed(2)}, where ${threshold} passes${details && `: ${details}`}`,
+      }
+    },
+  ),
+})

@@ -1,0 +1,64 @@
+import type { OutputUnit, Validator } from '@cfworker/json-schema'
+import { parse as parseYaml } from 'yaml'
+import { z } from 'zod'
+import { ConfigError, messageOf } from '../core/errors.js'
+import { isJsonObject, type JsonObject } from '../core/json.js'
+import { type CheckType, checkType, fail, pass } from './check-type.js'
+import { readJson } from './json-in-text.js'
+import { excerpt, quote } from './quote.js'
+import { inspectSchema } from './schema-faults.js'
+import { regexTimeLimit } from './user-regex.js'
+
+function readSchema(source: string): JsonObject {
+  let schema: unknown
+  try {
+    schema = parseYaml(source)
+  } catch (error) {
+    throw new ConfigError(`the schema is neither JSON nor YAML: ${messageOf(error).split('\n')[0]}`)
+  }
+  if (!isJsonObject(schema)) throw new ConfigError('give the schema itself, or {file: its path}.')
+  return schema
+}
+
+/** The validator lists each enclosing keyword before the one that failed. */
+const ENCLOSING = /^(?:properties|patternProperties|items|prefixItems|allOf|if|\$ref|\$dynamicRef|dependentSchemas)$/
+
+function describe(errors: OutputUnit[]): string {
+  const index = Math.max(
+    0,
+    errors.findIndex(({ keyword }) => !ENCLOSING.test(keyword)),
+  )
+  const [first, next] = errors.slice(index)
+  const cause = (/^(?:additional|unevaluated)/.test(first?.keyword ?? '') && next) || first
+  const path = decodeURI(cause?.instanceLocation ?? '')
+    .replace(/\/(\d+)(?=\/|$)/g, '[$1]')
+    .replace(/^#\/?/, '')
+    .replaceAll('/', '.')
+  const problem = cause?.keyword === 'false' ? 'It is not allowed.' : excerpt(cause?.error ?? '', 200)
+  return `does not fit the schema${path && ` at ${quote(path)}`}: ${problem}`
+}
+
+export const schemaChecks = (): Record<string, CheckType> => ({
+  'json-schema': {
+    ...checkType(
+      () => ({ argument: z.union([z.record(z.string(), z.unknown()), z.string()], 'must be a schema or {file}') }),
+      ({ argument }) => {
+        // The validator writes into its schema, which a case's own field must be spared.
+        const schema = typeof argument === 'string' ? readSchema(argument) : (structuredClone(argument) as JsonObject)
+        const limited = regexTimeLimit(inspectSchema(schema))
+        let loading: Promise<Validator> | undefined
+        return {
+          async run({ output }) {
+            const reading = readJson(output)
+            if ('problem' in reading) return fail(reading.problem)
+            loading ??= import('@cfworker/json-schema').then(({ Validator }) => new Validator(schema))
+            const validator = await loading
+            const { valid, errors } = limited(output.length, () => validator.validate(reading.value))
+            return valid ? pass('fits the schema') : fail(describe(errors))
+          },
+        }
+      },
+    ),
+    readsFile: true,
+  },
+})
