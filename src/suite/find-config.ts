@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+
+const NAMES = [
+  'promptgate.yaml',
+  'promptgate.yml',
+  'promptfooconfig.yaml',
+  'promptfooconfig.yml',
+  'promptfooconfig.json',
+]
+
+export function findConfig(folder: string): string | undefined {
+  return NAMES.map((name) => resolve(folder, name)).find((path) => existsSync(path))
+}
