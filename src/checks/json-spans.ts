@@ -8,6 +8,8 @@ export interface Span {
   rank: number
 }
 
+/** Each is followed to the end of the text, which without a cap would be quadratic. */
+const MAX_STRAY_OPENERS = 8
 const SURELY_JSON = /\{\s*(?:["'“][^\s.,)]|[\w$]+\s*:|\{|\/[/*])|\[[\s\d.,+-]*["'{[]/y
 const MAYBE_JSON = /\{|\[\s*(?:[\d\]-]|true|false|null)/y
 const HOLDS_KEYS = /[[\s]*\{+\s*(?:["'“]|\/[/*])/y
@@ -41,17 +43,14 @@ export function followBracket(text: string, start: number): { end: number; close
   return { end: text.length, closed: false, deepest }
 }
 
-function placeOf(text: string, start: number): 'fence' | 'line' | 'sentence' {
-  const before = text.slice(Math.max(0, start - 40), start)
-  const words = before.trimEnd()
-  if (words !== '' && !before.includes('\n', words.length) && !/```(?:json)?$/i.test(words)) return 'sentence'
-  // A bare fence may as well be the end of the block before, so it counts only right above.
-  return /```(?:json[c5]?\s*|[ \t]*(?:\r?\n)?[ \t]*)$/i.test(before) ? 'fence' : 'line'
+type Place = 'fence' | 'line' | 'sentence'
+
+function startsLine(text: string, index: number): boolean {
+  return /(?:^|\n)[ \t]*$/.test(text.slice(Math.max(0, index - 40), index))
 }
 
 /** Undefined for the brackets of ordinary prose: a citation, a checkbox, a placeholder. */
-function rankOf(text: string, start: number, end: number, sure: boolean): number | undefined {
-  const place = placeOf(text, start)
+function rankOf(text: string, start: number, end: number, sure: boolean, place: Place): number | undefined {
   const source = text.slice(start, end)
   let substance: number
   if (matchesAt(HOLDS_KEYS, text, start)) substance = 2
@@ -68,21 +67,26 @@ function rankOf(text: string, start: number, end: number, sure: boolean): number
  * before one in a sentence, and then the last. Nothing inside a span is looked at, so the time is linear.
  */
 export function likeliestSpan(text: string): Span | undefined {
-  const opener = /\{|(?<!\w)\[/g
+  const opener = /\{|(?<!\w)\[|`{3,}(\w*)\s*/g
   let best: Span | undefined
-  let strayOpenerSeen = false
+  let strayOpeners = 0
+  let fenceBody: number | undefined
   for (let found = opener.exec(text); found; found = opener.exec(text)) {
+    if (found[1] !== undefined) {
+      fenceBody = found[1] !== '' || fenceBody === undefined ? opener.lastIndex : undefined
+      continue
+    }
     const start = found.index
     const sure = matchesAt(SURELY_JSON, text, start)
-    if (!sure && (strayOpenerSeen || !matchesAt(MAYBE_JSON, text, start))) continue
+    if (!sure && (strayOpeners >= MAX_STRAY_OPENERS || !matchesAt(MAYBE_JSON, text, start))) continue
     const { end, closed } = followBracket(text, start)
     if (!sure && !closed) {
-      // Following each of many stray openers to the end would be quadratic.
-      strayOpenerSeen = true
+      strayOpeners++
       continue
     }
     opener.lastIndex = end
-    const rank = rankOf(text, start, end, sure)
+    const place = start === fenceBody ? 'fence' : startsLine(text, start) ? 'line' : 'sentence'
+    const rank = rankOf(text, start, end, sure, place)
     if (rank === undefined || rank < (best?.rank ?? 0)) continue
     best = { start, end, rank, whole: closed && !matchesAt(REST_OF_OBJECT, text, end) }
   }
