@@ -1,0 +1,7 @@
+import type { SessionOptions } from '../commands/session.js'
+import type { Terminal } from './terminal.js'
+
+/** What every command gets from the process. */
+export interface Context extends Pick<SessionOptions, 'cwd' | 'env' | 'signal'> {
+  terminal: Terminal
+}

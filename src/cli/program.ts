@@ -1,0 +1,75 @@
+import { Command, InvalidArgumentError } from 'commander'
+import type { Context } from './context.js'
+import { checkCommand, runCommand } from './evaluate.js'
+
+const VERSION = '0.1.0'
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number, 1 or more.')
+  return Number(text)
+}
+
+function dollars(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('Give dollars as a number above 0, such as 0.50.')
+  return Number(text)
+}
+
+const repeatable = (value: string, earlier: string[] = []) => [...earlier, value]
+
+const withConfig = (command: Command) => command.option('--config <file>', 'the config (default: promptgate.yaml)')
+
+const withKey = (command: Command) =>
+  withConfig(command).option('--key <name>', "the Action's `key` input, if it has one")
+
+const withVariants = (command: Command) =>
+  command
+    .option('--suite <name>', 'only this suite; repeatable', repeatable)
+    .option('--variant <name>', 'only this variant; repeatable', repeatable)
+
+const withEvaluation = (command: Command) =>
+  withVariants(command)
+    .option('--case <id>', 'only this case; repeatable', repeatable)
+    .option('--tag <name>', 'only cases with this tag; repeatable', repeatable)
+    .option('--json <file>', 'write the result as JSON')
+    .option('--markdown <file>', 'write the report as Markdown')
+    .option('--html <file>', 'write the full report as one web page')
+    .option('--junit <file>', 'write the result as JUnit XML')
+    .option('--raw-log <file>', 'append every raw request and reply, without credentials')
+    .option('--concurrency <n>', 'calls at once for each endpoint (default: found by pacing)', wholeNumber)
+    .option('--max-cost <dollars>', 'stop as incomplete before spending more', dollars)
+    .option('--fresh', 'reuse no answer')
+    .option('--dry-run', 'count the calls and estimate their cost; needs no key')
+
+export function createProgram(context: Context, exit: (code: number) => void): Command {
+  const program = new Command('promptgate')
+    .description('Tells a pull request whether it made your prompts worse, and shows where.')
+    .version(VERSION)
+    .exitOverride()
+    .addHelpText('after', '\nExit codes: 0 pass, 1 fail, 2 bad config or usage, 3 incomplete.')
+  const command = (name: string, description: string) => program.command(name).description(description)
+
+  withEvaluation(withConfig(command('run', 'score the work tree and rank its variants'))).action(async (flags) =>
+    exit(await runCommand(context, flags)),
+  )
+  withEvaluation(withKey(command('check', 'compare the work tree with a base, as the Action does for a pull request')))
+    .option('--base <ref>', 'the branch or commit to compare with (default: the default branch)')
+    .action(async (flags) => exit(await checkCommand(context, flags)))
+  withVariants(withConfig(command('try <case>', "show one case's exact request and stream the reply"))).action(
+    async (id, flags) => exit(await (await import('./try.js')).tryCommand(context, id, flags)),
+  )
+  withKey(command('history [branch...]', 'show the stored runs of branches (default: the default branch)'))
+    .option('--case <id>', 'show where this case began to fail, and how flaky it has been')
+    .option('--limit <n>', 'how many runs of each branch (default: 20, or 1000 with --case)', wholeNumber)
+    .action(async (branches, flags) =>
+      exit(await (await import('./stored.js')).historyCommand(context, branches, flags)),
+    )
+  withKey(command('prune', "remove stored answers that are past the config's retention"))
+    .option('--all', 'remove everything that promptgate stored on the remote, history included')
+    .option('--dry-run', 'only list what would be removed')
+    .action(async (flags) => exit(await (await import('./stored.js')).pruneCommand(context, flags)))
+  command('init', 'write a working config, sample cases and the workflow')
+    .option('--model <provider:model>', 'the model to use', 'openai:gpt-4o-mini')
+    .option('--uses <owner/repo@ref>', 'a hosted copy of promptgate (default: copy the Action into this repository)')
+    .action(async (flags) => exit(await (await import('./init.js')).initCommand(context, flags)))
+  return program
+}

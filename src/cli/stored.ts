@@ -1,0 +1,42 @@
+import { EXIT_CODES } from '../commands/exit-code.js'
+import { prune, readHistory } from '../commands/stored.js'
+import { renderHistory } from '../report/history.js'
+import type { Context } from './context.js'
+
+interface Flags {
+  config?: string
+  key?: string
+}
+
+const RUNS_LISTED = 20
+const RUNS_SEARCHED_FOR_A_CASE = 1000
+
+function finish({ terminal }: Context, problems: string[]): number {
+  for (const problem of problems) terminal.warn(problem)
+  return problems.length > 0 ? EXIT_CODES.incomplete : EXIT_CODES.pass
+}
+
+export async function historyCommand(
+  context: Context,
+  names: string[],
+  flags: Flags & { case?: string; limit?: number },
+): Promise<number> {
+  const limit = flags.limit ?? (flags.case === undefined ? RUNS_LISTED : RUNS_SEARCHED_FOR_A_CASE)
+  const { branches, problems } = await readHistory({ ...context, ...flags }, names, limit)
+  const { terminal } = context
+  if (branches.length > 0) terminal.write(renderHistory(branches, { caseId: flags.case, colour: terminal.colour }))
+  return finish(context, problems)
+}
+
+export async function pruneCommand(
+  context: Context,
+  flags: Flags & { all?: boolean; dryRun?: boolean },
+): Promise<number> {
+  const { removed, rewritten, problems } = await prune({ ...context, ...flags }, flags.all ?? false)
+  const lines = [
+    ...removed.map((ref) => `${flags.dryRun ? 'Would remove' : 'Removed'} ${ref}`),
+    ...rewritten.map((ref) => `${flags.dryRun ? 'Would drop' : 'Dropped'} old answers from ${ref}`),
+  ]
+  if (lines.length > 0 || problems.length === 0) context.terminal.say(lines.join('\n') || 'Nothing to remove.')
+  return finish(context, problems)
+}

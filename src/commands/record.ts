@@ -1,0 +1,65 @@
+import { headCommit } from '../baseline/repository.js'
+import { openStore, type Store } from '../baseline/store.js'
+import type { AnswerKey } from '../core/answer.js'
+import { evaluate, evaluationOf, type Plan } from './evaluate.js'
+import { type Evaluation, type SessionOptions, withSession } from './session.js'
+import { beganToFail, storedRunOf } from './stored-run.js'
+
+export interface Push {
+  branch: string
+  /** Answer afresh, and report what the model now does differently. */
+  refresh: boolean
+  /** The pull requests that this push may have merged. */
+  pullRequestHints: number[]
+}
+
+/** Where a job that was killed, or the pull request that was merged, may have left the answers. */
+function leftovers(store: Store, commit: string, hints: number[]): Pick<Plan, 'elsewhere' | 'checkpoint'> {
+  const inPullRequests = store.pullRequestAnswers(hints)
+  let checkpoint: ReturnType<Store['readShard']> | undefined
+  return {
+    checkpoint: (answers) => store.saveShard(commit, 0, answers),
+    async elsewhere(key: AnswerKey) {
+      checkpoint ??= store.readShard(commit, 0)
+      const left = await checkpoint
+      return (left.kind === 'found' && left.answers.get(key)) || inPullRequests(key)
+    },
+  }
+}
+
+/** Does what `run` does, and stores the result as the branch's baseline. */
+export function recordBaseline(
+  options: SessionOptions,
+  { branch, refresh, pullRequestHints }: Push,
+): Promise<Evaluation> {
+  return withSession(options, async (session) => {
+    const repository = await session.repository()
+    const store = openStore(repository, session.configPath, options.key)
+    const commit = await headCommit(repository)
+    const [lookup, head] = await Promise.all([store.readBaseline(branch, commit), session.load()])
+    const baseline = lookup.kind === 'found' ? lookup : undefined
+    if (lookup.kind === 'unreadable') session.notices.push(`The stored baseline could not be read: ${lookup.reason}`)
+
+    const reuse = refresh
+      ? {}
+      : { stored: baseline && [baseline.answers], ...leftovers(store, commit, pullRequestHints) }
+    const drift = refresh && baseline ? { mode: 'drift' as const, base: head, earlier: baseline.answers } : undefined
+    const evaluated = await evaluate(session, { mode: 'run', head, store, ...reuse, ...drift })
+    const details = { mode: drift?.mode ?? ('run' as const), head: { commit, branch } }
+    if (evaluated.collectedOnly || options.ci?.shard?.index) return evaluationOf(session, evaluated, details)
+
+    const run = storedRunOf(evaluated.comparison, { commit, at: session.startedAt, refreshed: refresh })
+    const { retentionDays } = head
+    const saved = await store.saveBaseline(branch, run, evaluated.answers, { retentionDays })
+    if (saved.kind === 'refused') session.notices.push(`The baseline was not stored: ${saved.reason}`)
+    else if (!options.signal.aborted) await store.prune({ retentionDays, onlyExpiredRefs: true })
+
+    const before = baseline?.recent.filter((summary) => refresh || summary.commit !== commit) ?? []
+    return evaluationOf(session, evaluated, {
+      ...details,
+      base: drift && baseline && { commit, name: branch, baseline: { kind: 'exact', storedAt: baseline.run.at } },
+      trend: [...before, run],
+      beganToFail: baseline && !drift ? beganToFail(baseline.run, run) : [],
+    })
+  })
+}

@@ -1,0 +1,46 @@
+import { lstat, mkdir, rm, writeFile } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { ConfigError, messageOf } from '../core/errors.js'
+import type { Evaluation } from './session.js'
+
+export type ReportPaths = Partial<Record<keyof typeof renderers, string>>
+
+const MARKDOWN_FILE_BYTES = 1024 * 1024
+
+const renderers = {
+  json: async ({ outcome, mask }: Evaluation) => (await import('../report/json.js')).renderJson(outcome, { mask }),
+  html: async ({ outcome, mask }: Evaluation) => (await import('../report/html.js')).renderHtml(outcome, { mask }),
+  junit: async ({ outcome, mask }: Evaluation) => (await import('../report/junit.js')).renderJunit(outcome, { mask }),
+  markdown: async ({ outcome, mask }: Evaluation) =>
+    (await import('../report/markdown.js')).renderMarkdown(outcome, { mask, limit: MARKDOWN_FILE_BYTES }),
+}
+
+function wanted(paths: ReportPaths) {
+  return Object.entries(renderers).flatMap(([format, render]) => {
+    const path = paths[format as keyof ReportPaths]
+    return path === undefined ? [] : { format, path, render }
+  })
+}
+
+/** Finds a bad path before any call is paid for, and clears away an earlier run's verdict. */
+export async function prepareReports(paths: ReportPaths): Promise<void> {
+  for (const { format, path } of wanted(paths)) {
+    try {
+      await mkdir(dirname(path), { recursive: true })
+      const found = await lstat(path).catch(() => undefined)
+      // A link or a device, such as /dev/stdout, is not ours to remove.
+      if (found && !found.isFile() && !found.isDirectory()) continue
+      await writeFile(path, '')
+      await rm(path)
+    } catch (error) {
+      throw new ConfigError(`--${format}: ${messageOf(error)}. Choose another path.`)
+    }
+  }
+}
+
+export async function writeReports(evaluation: Evaluation, paths: ReportPaths): Promise<void> {
+  for (const { path, render } of wanted(paths)) {
+    await mkdir(dirname(path), { recursive: true })
+    await writeFile(path, await render(evaluation))
+  }
+}

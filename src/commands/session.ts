@@ -1,0 +1,102 @@
+import { dirname, join } from 'node:path'
+import { openJournal } from '../baseline/journal.js'
+import type { Repository } from '../baseline/repository.js'
+import { createCodeRunner } from '../code/runner.js'
+import type { Environment } from '../core/environment.js'
+import { ConfigError } from '../core/errors.js'
+import type { Files } from '../core/files.js'
+import type { Outcome, Progress } from '../core/outcome.js'
+import type { Mask } from '../core/secrets.js'
+import type { Project } from '../core/suite.js'
+import { loadProject } from '../suite/load.js'
+import { workTreeFiles } from '../suite/work-tree.js'
+import type { Filters } from './filters.js'
+import { locateConfig, type Place } from './locate.js'
+
+export interface Shard {
+  /** The same in every job of one workflow run. */
+  run: string
+  count: number
+  /** From 1. Undefined in the final job. */
+  index?: number
+}
+
+export interface SessionOptions {
+  cwd: string
+  config?: string
+  env: Environment
+  /** Stops the calls. What has arrived is saved, and the verdict is `incomplete`. */
+  signal: AbortSignal
+  concurrency?: number
+  fresh?: boolean
+  dryRun?: boolean
+  maxCost?: number
+  rawLog?: string
+  filters?: Filters
+  /** Tells apart the baselines of jobs that share one config. */
+  key?: string
+  /** Set in the Action, where a `.promptgate/` folder could have come with the pull request and is never read. */
+  ci?: { credentials?: { serverUrl: string; token: string }; shard?: Shard }
+  onProgress?(progress: Progress): void
+}
+
+export interface Evaluation {
+  outcome: Outcome
+  mask: Mask
+}
+
+/** What one command has open. */
+export interface Session extends Place {
+  options: SessionOptions
+  startedAt: number
+  /** Plain text for the report. */
+  notices: string[]
+  /** By default the work tree. `head` is given when loading a base. */
+  load(side?: { files: Files; trusted?: Files; head?: Project }): Promise<Project>
+  /** A ConfigError outside a git repository. */
+  repository(): Promise<Repository>
+  /** The local answers, opened once for each call. Undefined in the Action. */
+  journal(): ReturnType<typeof openJournal> | undefined
+}
+
+export async function withSession<Done>(
+  options: SessionOptions,
+  work: (session: Session) => Promise<Done>,
+): Promise<Done> {
+  const { env, signal, ci } = options
+  const { root, configPath } = locateConfig(options.cwd, options.config)
+  const closers: (() => Promise<void>)[] = []
+  let opening: Promise<Repository> | undefined
+
+  async function openRepository(): Promise<Repository> {
+    const repositories = await import('../baseline/repository.js')
+    const repository = await repositories.openRepository(root, { env, credentials: ci?.credentials })
+    if (!repository) {
+      const remedy = ci ? 'Run actions/checkout first, on a runner that has git.' : 'Use "promptgate run" without one.'
+      throw new ConfigError(`${root} is not in a git repository. ${remedy}`)
+    }
+    closers.push(() => repository.close())
+    return repository
+  }
+
+  const session: Session = {
+    options,
+    root,
+    configPath,
+    startedAt: Date.now(),
+    notices: [],
+    load({ files, trusted, head } = { files: workTreeFiles(root) }) {
+      const codeFiles = trusted ?? files
+      const code = createCodeRunner({ files: codeFiles, env, signal, headFolder: codeFiles.commit && root })
+      closers.push(() => code.close().then(() => codeFiles.close()))
+      return loadProject({ files, configPath, env, code, trusted, head })
+    },
+    repository: () => (opening ??= openRepository()),
+    journal: () => (ci ? undefined : openJournal(join(root, dirname(configPath), '.promptgate'))),
+  }
+  try {
+    return await work(session)
+  } finally {
+    for (const close of closers.reverse()) await close()
+  }
+}

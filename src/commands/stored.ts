@@ -1,0 +1,39 @@
+import { localBase } from '../baseline/base-commit.js'
+import { deleteEverything, openStore } from '../baseline/store.js'
+import { ConfigError } from '../core/errors.js'
+import type { StoredRun } from '../core/history.js'
+import { type SessionOptions, withSession } from './session.js'
+
+export interface BranchHistories {
+  branches: { branch: string; runs: StoredRun[] }[]
+  problems: string[]
+}
+
+/** The stored runs of these branches, by default of the default branch. */
+export function readHistory(options: SessionOptions, names: string[], limit: number): Promise<BranchHistories> {
+  return withSession(options, async (session) => {
+    const repository = await session.repository()
+    const store = openStore(repository, session.configPath, options.key)
+    const wanted = names.length > 0 ? names : [(await localBase(repository)).branch]
+    const histories: BranchHistories = { branches: [], problems: [] }
+    for (const branch of wanted) {
+      if (branch === undefined) throw new ConfigError('The default branch is not known. Name a branch.')
+      const lookup = await store.history(branch, limit)
+      if (lookup.kind === 'unreadable')
+        histories.problems.push(`The history of ${branch} could not be read: ${lookup.reason}`)
+      else histories.branches.push({ branch, runs: lookup.kind === 'found' ? lookup.runs : [] })
+    }
+    return histories
+  })
+}
+
+/** Drops what is past the config's retention; with `all`, everything that promptgate stored in the repository. */
+export function prune(options: SessionOptions, all: boolean) {
+  return withSession(options, async (session) => {
+    const { dryRun } = options
+    const repository = await session.repository()
+    if (all) return { rewritten: [], ...(await deleteEverything(repository, { dryRun })) }
+    const { retentionDays } = await session.load()
+    return openStore(repository, session.configPath, options.key).prune({ retentionDays, dryRun })
+  })
+}

@@ -1,0 +1,19 @@
+interface PullRequest {
+  kind: 'pull-request'
+  number: number
+  headCommit: string
+  baseBranch: string
+  labels: string[]
+  /** This event added the label, and `by` is a verified maintainer. */
+  labelled?: { label: string; by: string }
+  /** A fork or Dependabot: a refused write is expected, and a missing key gets the way forward. */
+  readOnly: boolean
+  /** The PR is read only as git blobs of `headCommit`, and calls are made only when approved. */
+  asData?: { approved: boolean }
+}
+
+/** What is being checked. */
+export type Subject =
+  | { kind: 'local'; ref?: string }
+  | { kind: 'merge-group'; number?: number; baseBranch: string; baseCommit: string; labels?: string[] }
+  | PullRequest

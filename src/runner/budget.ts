@@ -1,0 +1,105 @@
+import type { Answer } from '../core/answer.js'
+import { CallError } from '../core/errors.js'
+import type { Model } from '../core/model.js'
+import type { Request, Target } from '../core/request.js'
+
+export interface Cap {
+  dollars: number
+  /** How many calls of unknown price may be made. The first of each model is needed to find that out. */
+  unpricedCalls: number
+  /** The setting to raise, for messages. */
+  setting: string
+}
+
+export type PaidRequest = Exclude<Request, { kind: 'recorded' }>
+
+/** Makes the call once the cap has room for it, and rejects with a `budget` failure when it never will. */
+export type Budget = (request: PaidRequest, call: () => Promise<Answer>) => Promise<Answer>
+
+interface Experience {
+  answered: number
+  underWay: number
+  dearest: number
+  largest: number
+  unpriced: boolean
+}
+
+interface Waiting {
+  request: PaidRequest
+  size: number
+  start(reserved: number): void
+  refuse(error: CallError): void
+}
+
+// A call's price is known only once it is paid, so each model's calls widen as its prices are seen.
+const CALLS_UNDER_WAY_PER_ANSWER = 4
+const ROUNDING = 1e-9
+
+function sizeOf(request: PaidRequest): number {
+  return JSON.stringify(request.kind === 'model' ? request.messages : request.input).length
+}
+
+export function createBudget(cap: Cap): Budget {
+  const experiences = new Map<Model | Target, Experience>()
+  const queue: Waiting[] = []
+  let spent = 0
+  let reserved = 0
+  let underWay = 0
+  let unpricedCalls = 0
+
+  function experienceOf(request: PaidRequest): Experience {
+    const payee = request.kind === 'target' ? request.target : request.model
+    const experience = experiences.get(payee) ?? { answered: 0, underWay: 0, dearest: 0, largest: 1, unpriced: false }
+    experiences.set(payee, experience)
+    return experience
+  }
+
+  function refusal(problem: string): CallError {
+    return new CallError('budget', `Stopped by ${cap.setting} ($${cap.dollars}): ${problem}`)
+  }
+
+  function admit(): void {
+    for (let next = queue[0]; next; next = queue[0]) {
+      const { request, size } = next
+      const seen = experienceOf(request)
+      if (seen.underWay >= Math.max(1, seen.answered * CALLS_UNDER_WAY_PER_ANSWER)) return
+      const expected = seen.dearest * Math.max(1, size / seen.largest)
+      const fits = spent < cap.dollars && spent + reserved + expected <= cap.dollars + ROUNDING
+      if (!fits && underWay > 0) return
+      queue.shift()
+      if (!fits) {
+        next.refuse(refusal('the next call would pass it. Raise it, or run again: answers received are kept.'))
+      } else if (seen.unpriced && request.kind !== 'target' && ++unpricedCalls > cap.unpricedCalls) {
+        next.refuse(refusal(`the price of ${request.model.id} is unknown. Give the model a "price".`))
+      } else {
+        seen.underWay++
+        underWay++
+        reserved += expected
+        next.start(expected)
+      }
+    }
+  }
+
+  return async (request, call) => {
+    const size = sizeOf(request)
+    const held = await new Promise<number>((start, refuse) => {
+      queue.push({ request, size, start, refuse })
+      admit()
+    })
+    const seen = experienceOf(request)
+    try {
+      const answer = await call()
+      spent += answer.cost ?? 0
+      seen.answered++
+      seen.unpriced ||= answer.cost === undefined
+      seen.dearest = Math.max(seen.dearest, answer.cost ?? 0)
+      seen.largest = Math.max(seen.largest, size)
+      return answer
+    } finally {
+      seen.underWay--
+      underWay--
+      reserved -= held
+      admit()
+    }
+  }
+}

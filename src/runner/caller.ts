@@ -1,0 +1,75 @@
+import type { Answer } from '../core/answer.js'
+import type { Environment } from '../core/environment.js'
+import { CallError } from '../core/errors.js'
+import type { JsonObject } from '../core/json.js'
+import type { Spend } from '../core/outcome.js'
+import type { Mask } from '../core/secrets.js'
+import type { Providers } from '../providers/providers.js'
+import { type Cap, createBudget, type PaidRequest } from './budget.js'
+
+export interface CallerOptions {
+  env: Environment
+  signal: AbortSignal
+  mask: Mask
+  concurrency?: number
+  cap?: Cap
+  log?(entry: JsonObject): void
+  onText?(text: string, kind: 'text' | 'reasoning'): void
+}
+
+/** Sends requests, to a provider or a target, and keeps the bill. */
+export interface Caller {
+  call(request: PaidRequest, urgent: boolean): Promise<Answer>
+  readonly made: number
+  readonly spend: Spend
+  close(): Promise<void>
+}
+
+export function addToSpend(spend: Spend, request: PaidRequest, dollars: number | undefined): void {
+  spend.dollars += dollars ?? 0
+  const payee = request.kind === 'target' ? request.target.label : request.model.id
+  if (dollars === undefined && !spend.unpriced.includes(payee)) spend.unpriced.push(payee)
+}
+
+/** A model or a target can repeat a credential, and answers are stored where others read them. */
+function withoutSecrets(answer: Answer, mask: Mask): Answer {
+  answer.text = mask(answer.text)
+  if (answer.reasoning) answer.reasoning = mask(answer.reasoning)
+  if (answer.toolCalls) answer.toolCalls = JSON.parse(mask(JSON.stringify(answer.toolCalls)))
+  return answer
+}
+
+export function createCaller(options: CallerOptions): Caller {
+  const { signal, mask, onText } = options
+  const budget = options.cap && createBudget(options.cap)
+  const usage = { input: 0, output: 0, cachedInput: 0, cacheWrite: 0, reasoning: 0 }
+  const usageKinds = Object.keys(usage) as (keyof typeof usage)[]
+  const spend: Spend = { dollars: 0, unpriced: [], usage }
+  let made = 0
+  // A run that reuses every answer never loads the HTTP client.
+  let providers: Promise<Providers> | undefined
+
+  async function send(request: PaidRequest, urgent: boolean): Promise<Answer> {
+    if (signal.aborted) throw new CallError('cancelled', 'The run was cancelled.')
+    let answer: Answer
+    if (request.kind === 'target') {
+      answer = await request.target.answer(request.input)
+    } else {
+      providers ??= import('../providers/providers.js').then(({ createProviders }) => createProviders(options))
+      answer = await (await providers).call(request, { urgent, onText })
+    }
+    made++
+    addToSpend(spend, request, answer.cost)
+    for (const kind of usageKinds) usage[kind] += answer.usage?.[kind] ?? 0
+    return withoutSecrets(answer, mask)
+  }
+
+  return {
+    call: budget ? (request, urgent) => budget(request, () => send(request, urgent)) : send,
+    get made() {
+      return made
+    },
+    spend,
+    close: async () => (await providers)?.close(),
+  }
+}

@@ -1,0 +1,16 @@
+// Enough to keep every endpoint's own queue full, without holding a promise chain for each of 100,000 cases.
+const WINDOW = 1024
+
+/** Like `Promise.all(items.map(work))`, with a bounded number under way. */
+export async function mapInWindow<Item, Done>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Done>,
+): Promise<Done[]> {
+  const done = new Array<Done>(items.length)
+  const queue = items.entries()
+  const drain = async () => {
+    for (const [index, item] of queue) done[index] = await work(item)
+  }
+  await Promise.all(Array.from({ length: Math.min(WINDOW, items.length) }, drain))
+  return done
+}
