@@ -1,12 +1,12 @@
 // Usage: node scripts/bundle.mjs [folder]. Builds the bundle, by default into dist/.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import ncc from '@vercel/ncc'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const out = resolve(process.argv[2] ?? join(root, 'dist'))
-const entries = ['cli', 'action']
+const entries = ['cli', 'action', 'worker', 'redirect']
 
 const launcher = (entry) => `#!/usr/bin/env node
 const { ${entry} } = await import('./index.js')
@@ -22,9 +22,13 @@ const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   transpileOnly: true,
 })
 
+const python = readdirSync('src/code/python').filter((name) => name.endsWith('.py'))
+
 const files = {
+  ...Object.fromEntries(python.map((name) => [`python/${name}`, readFileSync(`src/code/python/${name}`)])),
   ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, asset.source])),
   ...Object.fromEntries(entries.map((entry) => [`${entry}.js`, launcher(entry)])),
+  'redirect-hooks.js': "import { resolveHook } from './index.js'\nexport const resolve = await resolveHook()\n",
   'index.js': code,
   'package.json': '{ "type": "module" }\n',
 }

@@ -1,3 +1,5 @@
+import type { ResolveHook } from 'node:module'
+
 // One bundle serves every entry, so that they share their chunks. Each loads only what it uses.
 
 export async function cli(): Promise<void> {
@@ -6,4 +8,20 @@ export async function cli(): Promise<void> {
 
 export async function action(): Promise<void> {
   await (await import('./action.js')).main()
+}
+
+/** A process that runs the user's JavaScript. */
+export async function worker(): Promise<void> {
+  const { serveCalls } = await import('./code/js-worker.js')
+  serveCalls()
+}
+
+/** Loaded into every Node process on the base side. */
+export async function redirect(): Promise<void> {
+  const { redirectImports } = await import('./code/node-redirect.js')
+  redirectImports()
+}
+
+export async function resolveHook(): Promise<ResolveHook> {
+  return (await import('./code/node-redirect.js')).resolve
 }

@@ -1,14 +1,24 @@
 import type { Json } from './json.js'
 
+/** The export is a class: each worker builds it once with `args`, and calls go to `method`. */
+export interface Instance {
+  args: Json[]
+  method: string
+}
+
 /** A piece of the user's code. Paths are relative to the root of their `Files`. */
 export type Code =
   /** A JS or TS file; `export` defaults to the default export. */
-  | { kind: 'module'; path: string; export?: string }
-  | { kind: 'python'; path: string; function: string }
+  | { kind: 'module'; path: string; export?: string; instance?: Instance }
+  | { kind: 'python'; path: string; function: string; instance?: Instance }
   /** An expression or a function body, which sees the call's arguments under the names in `parameters`. */
   | { kind: 'inline'; language: 'javascript' | 'python'; source: string; parameters: string[] }
-  /** A shell command: the first argument arrives as JSON on its standard input, and its standard output is the result. */
-  | { kind: 'command'; command: string }
+  /**
+   * A shell command: the first argument arrives as JSON on its standard input. The result is its standard output, as
+   * text without the last line end. With `argv`, all arguments are appended to the command instead: text as it is,
+   * anything else as JSON.
+   */
+  | { kind: 'command'; command: string; argv?: boolean }
 
 export interface CodeOptions {
   /** The working directory, relative to the root: the config's folder. */
@@ -16,6 +26,12 @@ export interface CodeOptions {
   timeoutMs: number
   /** A shell command that prepares a temporary checkout. It runs once, and never in the work tree. */
   setup?: string
+  /** The most calls of this code at once. */
+  concurrency?: number
+  /** Lets a blocking Python function overlap in threads. Otherwise it has a worker's main thread to itself. */
+  threads?: boolean
+  /** Told the running time of a call that succeeded, without its wait in the queue or for a worker to start. */
+  onTime?(ms: number): void
 }
 
 /** Runs code from one side's files. It starts nothing until the first call. */

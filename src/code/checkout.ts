@@ -1,0 +1,98 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { delimiter, isAbsolute, relative, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { Environment } from '../core/environment.js'
+import { runProgram } from './command.js'
+import { CodeFailure } from './failure.js'
+import { redirectionVariables, type Sides, toBase } from './head-paths.js'
+import { borrowNodeModules } from './node-modules.js'
+import type { Processes } from './processes.js'
+import { programPath } from './programs.js'
+import { createPythonLayer } from './python-layer.js'
+import type { Site } from './site.js'
+
+const SETUP_TIMEOUT_MS = 20 * 60_000
+const SEARCH_PATHS = ['PATH', 'PYTHONPATH', 'NODE_PATH']
+
+/** Gives the function that readies a site in a commit's temporary checkout, and keeps the head's code out of it. */
+export function openCheckout(
+  base: string,
+  headFolder: string | undefined,
+  processes: Processes,
+): (site: Site, setup?: string) => Promise<Site> {
+  const sides = { head: headFolder === undefined ? base : realpathSync(headFolder), base }
+  const spellings = [...new Set([sides.head, resolve(headFolder ?? base)])]
+  let layer: ReturnType<typeof createPythonLayer> | undefined
+  let giveBack: (() => void) | undefined
+  let previous: Promise<unknown> = Promise.resolve()
+
+  async function prepare(site: Site, setup?: string): Promise<Site> {
+    const localise = (text: string) => replaceHeadPaths(text, spellings, sides)
+    const env = baseEnvironment(site.env, sides, localise)
+    const pythonLayer = () => {
+      layer ??= createPythonLayer({ ...site, env }, processes)
+      return layer
+    }
+    const layered = async () => ({ ...env, ...(await pythonLayer())?.variables })
+
+    if (setup) {
+      // An install would write through the links, into the head's packages.
+      giveBack?.()
+      giveBack = undefined
+      const run = { cwd: site.cwd, env: await layered(), timeoutMs: SETUP_TIMEOUT_MS, outputIsLog: true }
+      await runProgram({ file: localise(setup), args: [], shell: true }, run, processes).catch(
+        (failure: CodeFailure) => {
+          throw new CodeFailure('unavailable', `could not be set up: "${setup}" ${failure.message}`, failure.stderr)
+        },
+      )
+    }
+    giveBack ??= await borrowNodeModules(sides, relative(base, site.cwd))
+
+    const installedInto = setup ? await pythonLayer() : undefined
+    return {
+      ...site,
+      env: { ...env, ...installedInto?.variables },
+      python: () => installedInto?.python ?? site.python(),
+      // A command finds its Python on PATH, on both sides.
+      commandEnvironment: setup || !env.PROMPTGATE_PYTHON ? layered : async () => env,
+      localise,
+    }
+  }
+
+  return (site, setup) => {
+    const prepared = previous.then(() => prepare(site, setup))
+    previous = prepared.catch(() => {})
+    return prepared
+  }
+}
+
+function replaceHeadPaths(text: string, spellings: string[], sides: Sides): string {
+  const head = spellings.map((spelling) => spelling.replace(/[^\w/]/g, '\\$&')).join('|')
+  const paths = new RegExp(
+    `(?<=^|[\\s"'=:;(<>]|file://)(?:${head})([/\\\\][^\\s"':;&|<>()]*|(?=[\\s"':;&|<>()]|$))`,
+    'g',
+  )
+  return text.replace(paths, (whole, rest: string) => {
+    const moved = toBase(sides.head + rest, sides)
+    return moved === sides.head + rest ? whole : moved
+  })
+}
+
+function baseEnvironment(original: Environment, sides: Sides, localise: (text: string) => string): Environment {
+  const env: Record<string, string | undefined> = {}
+  for (const [name, value = ''] of Object.entries(original)) {
+    const moved = localise(value)
+    // A file that no commit has, such as credentials or a database, is the same for both sides.
+    const headOnly = isAbsolute(value) && !SEARCH_PATHS.includes(name.toUpperCase()) && !existsSync(moved)
+    env[name] = headOnly ? value : moved
+  }
+  return {
+    ...env,
+    ...redirectionVariables(sides),
+    NODE_OPTIONS: `--import=${pathToFileURL(programPath('redirect.js'))} ${env.NODE_OPTIONS ?? ''}`.trim(),
+    PYTHONPATH: [programPath('python'), env.PYTHONPATH].filter(Boolean).join(delimiter),
+    // These send installs to the head's environment.
+    UV_SYSTEM_PYTHON: undefined,
+    UV_PROJECT_ENVIRONMENT: undefined,
+  }
+}

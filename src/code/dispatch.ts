@@ -1,0 +1,101 @@
+import { dirname, resolve } from 'node:path'
+import pLimit, { type LimitFunction } from 'p-limit'
+import type { Code, CodeOptions, CodeRunner } from '../core/code.js'
+import type { Environment } from '../core/environment.js'
+import { CallError } from '../core/errors.js'
+import type { Files } from '../core/files.js'
+import type { Json } from '../core/json.js'
+import { createMask } from '../core/secrets.js'
+import { labelOf } from './code-config.js'
+import { runCommand } from './command.js'
+import { CodeFailure } from './failure.js'
+import { WorkerPool } from './pool.js'
+import { createProcesses } from './processes.js'
+import { programPath } from './programs.js'
+import type { WorkerCode } from './protocol.js'
+import { createSites, type Site } from './site.js'
+
+export interface RunnerOptions {
+  files: Files
+  env: Environment
+  signal: AbortSignal
+  /** On the base side: the work tree's root, whose code must never run in place of the base's. */
+  headFolder?: string
+  /** The most calls at once of any one piece of code, in place of the config's. */
+  concurrency?: number
+}
+
+const FUNCTIONS_AT_ONCE = 32
+const COMMANDS_AT_ONCE = 16
+
+function remember<Value>(known: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = known.get(key) ?? make()
+  known.set(key, value)
+  return value
+}
+
+export function createDispatcher(runner: RunnerOptions): CodeRunner {
+  const processes = createProcesses()
+  const siteFor = createSites(runner, processes)
+  const mask = createMask(runner.env)
+  const pools = new Map<string, WorkerPool>()
+  const limits = new Map<string, LimitFunction>()
+  const unavailable = new Map<string, CallError>()
+  let closed = false
+
+  function poolFor(code: WorkerCode, site: Site): WorkerPool {
+    if (code.kind === 'module' || (code.kind === 'inline' && code.language === 'javascript')) {
+      const program = () =>
+        new WorkerPool(() => ({ file: process.execPath, args: [programPath('worker.js')] }), site, processes)
+      return remember(pools, `javascript ${site.id}`, program)
+    }
+    // A Python process has one module of each name, so two folders that each hold a `helpers.py` cannot share one.
+    const folder = code.kind === 'python' ? dirname(code.path) : site.cwd
+    const program = () => ({ file: site.python(), args: ['-u', programPath('python/promptgate_worker.py')] })
+    return remember(pools, `python ${site.id} ${folder}`, () => new WorkerPool(program, site, processes))
+  }
+
+  async function run(code: Code, key: string, args: Json[], options: CodeOptions): Promise<Json> {
+    const scope = `${options.folder} ${options.setup} ${key}`
+    const known = unavailable.get(scope)
+    if (known) throw known
+    try {
+      throwIfStopped()
+      const site = await siteFor(options)
+      throwIfStopped()
+      if (code.kind === 'command') return await runCommand(code, args, options, site, processes)
+      const located = 'path' in code ? { ...code, path: resolve(site.root, code.path) } : code
+      return await poolFor(located, site).call({ code: located, key, args, options })
+    } catch (error) {
+      throwIfStopped()
+      if (!(error instanceof CodeFailure)) throw error
+      const failure = error.toCallError(labelOf(code), mask, runner.files.commit !== undefined && !options.setup)
+      if (failure.kind === 'unavailable') unavailable.set(scope, failure)
+      throw failure
+    }
+  }
+
+  function throwIfStopped(): void {
+    if (closed || runner.signal.aborted) throw new CallError('cancelled', 'The run was cancelled.')
+  }
+
+  async function close(): Promise<void> {
+    closed = true
+    runner.signal.removeEventListener('abort', close)
+    for (const pool of pools.values()) pool.close()
+    await processes.close()
+  }
+  runner.signal.addEventListener('abort', close)
+
+  return {
+    call(code, args, options) {
+      const key = JSON.stringify(code)
+      const usual = code.kind === 'command' ? COMMANDS_AT_ONCE : FUNCTIONS_AT_ONCE
+      const atOnce = runner.concurrency ?? options.concurrency ?? usual
+      // Inline code and commands can differ from case to case, so each of those kinds shares one limit.
+      const group = 'path' in code || options.concurrency ? key : code.kind
+      return remember(limits, `${atOnce} ${group}`, () => pLimit(atOnce))(run, code, key, args, options)
+    },
+    close,
+  }
+}
