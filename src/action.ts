@@ -1,1 +1,118 @@
-export async function main(): Promise<void> {}
+import { mkdtempSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, relative, resolve, sep } from 'node:path'
+import { findRoot } from './baseline/root.js'
+import { EXIT_CODES, exitCodeOf } from './commands/exit-code.js'
+import { locateConfig } from './commands/locate.js'
+import type { Evaluation, SessionOptions } from './commands/session.js'
+import type { Environment } from './core/environment.js'
+import { ConfigError, messageOf } from './core/errors.js'
+import { createMask } from './core/secrets.js'
+import { createApi } from './github/api.js'
+import { type Comment, openComment } from './github/comment.js'
+import { taskOf } from './github/events.js'
+import { type Inputs, readInputs, readSettings, TOKEN_VARIABLE } from './github/inputs.js'
+import { type Job, readJob } from './github/job.js'
+import { noticesFor } from './github/notices.js'
+import type { Step } from './github/step.js'
+import type { Task } from './github/task.js'
+import { createProgress } from './report/progress.js'
+
+export async function main(): Promise<void> {
+  const env = { ...process.env }
+  // The user's code inherits the environment, and has no business with the token.
+  delete process.env[TOKEN_VARIABLE]
+  const cancellation = new AbortController()
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cancellation.abort())
+  process.exitCode = await act(env, cancellation.signal)
+}
+
+async function act(env: Environment, signal: AbortSignal): Promise<number> {
+  let mask = createMask(env)
+  let comment: Comment | undefined
+  const openStep = async (): Promise<Step> => (await import('./github/step.js')).openStep(env, mask)
+  try {
+    const job = readJob(env)
+    const inputs = readInputs(env)
+    const workspace = resolve(env.GITHUB_WORKSPACE ?? '.')
+    const cwd = resolve(workspace, inputs.workingDirectory)
+    const api = createApi(job, signal)
+    const task = await taskOf(job, inputs, api, cwd)
+    if (task.kind === 'skip') {
+      const step = await openStep()
+      step.log(`Nothing to do. ${task.reason}`)
+      return EXIT_CODES.pass
+    }
+    if (task.kind === 'check' && task.head && inputs.comment) {
+      comment = openComment(job, api, task.head, configName(workspace, cwd, inputs), inputs.key)
+    }
+
+    const evaluation = await evaluate(task, sessionOptions(env, job, inputs, cwd, signal))
+    const { outcome } = evaluation
+    const maskToken = mask
+    mask = (text) => maskToken(evaluation.mask(text))
+    const [step, { publishOutcome }] = await Promise.all([openStep(), import('./github/publish.js')])
+    if (outcome.verdict) step.output('verdict', outcome.verdict)
+    await Promise.all([
+      publishOutcome(outcome, { step, mask, comment }, job.url),
+      writeReportFiles({ outcome, mask }, step, env.RUNNER_TEMP),
+    ])
+    return exitCodeOf(outcome.verdict)
+  } catch (error) {
+    const [step, { publishFailure }] = await Promise.all([openStep(), import('./github/publish.js')])
+    if (!(error instanceof ConfigError)) step.output('verdict', 'incomplete')
+    await publishFailure(error, { step, mask, comment })
+    return error instanceof ConfigError ? EXIT_CODES.usage : EXIT_CODES.incomplete
+  }
+}
+
+/** The same however the inputs spell it, and also once a pull request has deleted the config. */
+function configName(workspace: string, cwd: string, { config }: Inputs): string {
+  let path: string
+  try {
+    path = locateConfig(cwd, config).configPath
+  } catch {
+    path = relative(findRoot(cwd) ?? workspace, resolve(cwd, config ?? '.')).replaceAll(sep, '/')
+  }
+  return path.replace(/(^|\/)promptgate\.ya?ml$/, '')
+}
+
+function sessionOptions(env: Environment, job: Job, inputs: Inputs, cwd: string, signal: AbortSignal): SessionOptions {
+  const { shard, ...limits } = readSettings(env)
+  const { serverUrl, token } = job
+  const write = (text: string): boolean => process.stdout.write(text)
+  return {
+    cwd,
+    config: inputs.config,
+    key: inputs.key,
+    env: process.env,
+    signal,
+    ...limits,
+    ci: {
+      credentials: token ? { serverUrl, token } : undefined,
+      shard: shard && { ...shard, run: String(job.run) },
+    },
+    onProgress: createProgress({ write, interactive: false, now: Date.now }).update,
+  }
+}
+
+async function evaluate(task: Exclude<Task, { kind: 'skip' }>, options: SessionOptions): Promise<Evaluation> {
+  if (task.kind === 'record') return (await import('./commands/record.js')).recordBaseline(options, task.push)
+  const evaluation = await (await import('./commands/check.js')).check(options, task.subject)
+  evaluation.outcome.notices.unshift(...noticesFor(task, evaluation.outcome))
+  return evaluation
+}
+
+async function writeReportFiles(evaluation: Evaluation, step: Step, parent = tmpdir()): Promise<void> {
+  try {
+    const { writeReports } = await import('./commands/report-files.js')
+    const folder = mkdtempSync(join(parent, 'promptgate-'))
+    const [json, html, junit] = [join(folder, 'result.json'), join(folder, 'report.html'), join(folder, 'junit.xml')]
+    await writeReports(evaluation, { json, html, junit })
+    step.output('result-file', json)
+    step.output('html-file', html)
+    step.output('junit-file', junit)
+  } catch (error) {
+    step.annotate({ level: 'warning', message: `The report files could not be written: ${messageOf(error)}` })
+  }
+}

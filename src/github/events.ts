@@ -1,0 +1,80 @@
+import { spawnSync } from 'node:child_process'
+import { ConfigError } from '../core/errors.js'
+import { type Api, readPullRequest } from './api.js'
+import type { Inputs } from './inputs.js'
+import type { Job } from './job.js'
+import { labelsOf, type Payload, payloadField, readPayload } from './payloads.js'
+import { dispatchedTask, pullRequestTask, workflowRunTask } from './pull-request-events.js'
+import type { Task } from './task.js'
+
+const BRANCHES = 'refs/heads/'
+const QUEUE_BRANCHES = `${BRANCHES}gh-readonly-queue/`
+
+export async function taskOf(job: Job, inputs: Inputs, api: Api, folder: string): Promise<Task> {
+  if (inputs.approval && job.event !== 'workflow_dispatch') {
+    throw new ConfigError(
+      `The inputs "pull-request" and "commit" approve a run only under workflow_dispatch, and this event is ${job.event}.`,
+    )
+  }
+  const payload = readPayload(job)
+  switch (job.event) {
+    case 'push':
+      return pushTask(job, payload)
+    case 'pull_request':
+    case 'pull_request_target':
+      return pullRequestTask(job, api, payload)
+    case 'workflow_run':
+      return workflowRunTask(job, api, payload)
+    case 'merge_group':
+      return mergeGroupTask(api, payload)
+    case 'workflow_dispatch':
+      return inputs.approval ? dispatchedTask(job, api, inputs.approval) : refreshTask(job, folder)
+    case 'schedule':
+      return refreshTask(job, folder)
+    default:
+      throw new ConfigError(
+        `promptgate has nothing to do on the event ${job.event}. Run it on push, pull_request, merge_group, schedule, ` +
+          'workflow_dispatch, pull_request_target or workflow_run.',
+      )
+  }
+}
+
+function withoutBaseline(ref: string): Task | undefined {
+  if (!ref.startsWith(BRANCHES)) return { kind: 'skip', reason: `${ref} is not a branch, so it has no baseline.` }
+  if (ref.startsWith(QUEUE_BRANCHES)) {
+    return { kind: 'skip', reason: "A merge queue's branch has no baseline. The merge_group event gates it." }
+  }
+  return undefined
+}
+
+function pushTask(job: Job, payload: Payload): Task {
+  // For a deletion, GITHUB_REF falls back to the default branch.
+  const ref = payload.ref ?? job.ref
+  if (payload.deleted || /^0+$/.test(payload.after ?? '')) return { kind: 'skip', reason: `${ref} was deleted.` }
+  const push = { branch: ref.slice(BRANCHES.length), refresh: false, pullRequestHints: numbersIn(payload) }
+  return withoutBaseline(ref) ?? { kind: 'record', push }
+}
+
+/** Merges and squashes name their pull request in the subject line. The newest commit comes first. */
+function numbersIn({ head_commit: head, commits }: Payload): number[] {
+  const subjects = [head, ...(commits ?? []).toReversed()].map((commit) => commit?.message.split('\n', 1)[0] ?? '')
+  const matches = subjects.flatMap((subject) => [...subject.matchAll(/(?:pull request |\()#(\d+)/g)].reverse())
+  return [...new Set(matches.map((match) => Number(match[1])))]
+}
+
+function refreshTask(job: Job, folder: string): Task {
+  // A schedule always fires on the default branch, so a job that refreshes another one checks that one out.
+  const checkedOut = spawnSync('git', ['branch', '--show-current'], { cwd: folder, encoding: 'utf8' }).stdout?.trim()
+  const ref = checkedOut ? BRANCHES + checkedOut : job.ref
+  const push = { branch: ref.slice(BRANCHES.length), refresh: true, pullRequestHints: [] }
+  return withoutBaseline(ref) ?? { kind: 'record', push }
+}
+
+async function mergeGroupTask(api: Api, payload: Payload): Promise<Task> {
+  if (payload.action === 'destroyed') return { kind: 'skip', reason: 'The merge group has left the queue.' }
+  const group = payloadField(payload, 'merge_group')
+  const number = Number(/\/pr-(\d+)-[0-9a-f]+$/.exec(group.head_ref)?.[1]) || undefined
+  const labels = number ? await readPullRequest(api, number).then(labelsOf, () => undefined) : undefined
+  const baseBranch = group.base_ref.replace(BRANCHES, '')
+  return { kind: 'check', subject: { kind: 'merge-group', number, baseBranch, baseCommit: group.base_sha, labels } }
+}

@@ -1,0 +1,24 @@
+import type { Outcome } from '../core/outcome.js'
+import { RUN_LABEL } from './pull-request-events.js'
+import type { CheckTask } from './task.js'
+
+/** What the report should say about the event itself. */
+export function noticesFor({ subject, ignored }: CheckTask, outcome: Outcome): string[] {
+  const notices: string[] = []
+  if (ignored && [RUN_LABEL, outcome.acceptLabel].includes(ignored.label)) {
+    notices.push(`The label ${ignored.label} does not count: ${ignored.reason}.`)
+  }
+  if (subject.kind !== 'pull-request' || !subject.asData) return notices
+  if (!subject.asData.approved && outcome.verdict === 'incomplete') {
+    const how = subject.labels.includes(RUN_LABEL)
+      ? `removes the label ${RUN_LABEL} and adds it again`
+      : `adds the label ${RUN_LABEL}`
+    notices.push(`To approve calls for this commit, a maintainer reviews it, then ${how}.`)
+  }
+  if (subject.asData.approved && subject.readOnly && outcome.verdict !== 'incomplete') {
+    notices.push(
+      "This run took only prompts and cases from the pull request. Re-run the pull request's own check to update it.",
+    )
+  }
+  return notices
+}

@@ -1,0 +1,86 @@
+import { ConfigError, messageOf } from '../core/errors.js'
+import type { Outcome } from '../core/outcome.js'
+import type { Mask } from '../core/secrets.js'
+import { annotationsOf } from '../report/annotations.js'
+import { clip } from '../report/excerpt.js'
+import { headline } from '../report/headline.js'
+import { hasNothingToSay, renderMarkdown } from '../report/markdown.js'
+import { fence, withoutMarkers } from '../report/markdown-text.js'
+import { withTokenShapes } from '../report/redact.js'
+import { renderTerminal } from '../report/terminal.js'
+import { visible } from '../report/terminal-text.js'
+import { ApiError } from './api.js'
+import type { Comment, Delivery } from './comment.js'
+import { type Step, SUMMARY_LIMIT } from './step.js'
+
+const LOG_WIDTH = 120
+// Even if every character takes the room of ten once escaped, this fits a comment.
+const ERROR_LENGTH = 4000
+
+const DELIVERIES: Record<Delivery, string> = {
+  created: 'Posted the comment.',
+  updated: 'Updated the comment.',
+  unchanged: 'The comment is up to date.',
+  'not-needed': 'No comment: this pull request changes no eval.',
+  superseded: 'The comment was left alone: the pull request has a newer commit or a newer run.',
+}
+
+interface Audience {
+  step: Step
+  mask: Mask
+  comment?: Comment
+}
+
+/** The log and the summary come first: they need no network, and a cancelled job has only seconds. */
+export async function publishOutcome(outcome: Outcome, audience: Audience, summaryUrl: string): Promise<void> {
+  const { step, mask, comment } = audience
+  step.log(renderTerminal(outcome, { mask, colour: false, width: LOG_WIDTH }))
+  step.summarise(renderMarkdown(outcome, { mask, limit: SUMMARY_LIMIT, summary: true }))
+  if (outcome.verdict === null) return
+
+  if (outcome.verdict !== 'pass') step.annotate({ level: 'error', message: headline(outcome) })
+  const annotations = annotationsOf(outcome, { mask })
+  for (const annotation of annotations) if (annotation.level === 'error') step.annotate(annotation)
+  if (comment) {
+    const report = renderMarkdown(outcome, { mask, limit: comment.limit, fullReportUrl: summaryUrl })
+    await post(comment, report, hasNothingToSay(outcome), audience)
+  }
+  // After the comment, so that these cannot crowd out a warning about it.
+  for (const annotation of annotations) if (annotation.level === 'warning') step.annotate(annotation)
+}
+
+/** For a run that gave no outcome. It replaces the comment, which may show an earlier commit's pass. */
+export async function publishFailure(error: unknown, audience: Audience): Promise<void> {
+  const { step, mask, comment } = audience
+  const isConfig = error instanceof ConfigError
+  const title = isConfig ? 'Nothing was evaluated: the config needs a fix' : 'Incomplete: promptgate could not finish'
+  const message = error instanceof ApiError ? `The pull request could not be read. ${error.message}` : messageOf(error)
+  if (!isConfig && !(error instanceof ApiError) && error instanceof Error) step.log(error.stack ?? '')
+  step.annotate({ level: 'error', title, message, location: isConfig ? error.location : undefined })
+
+  const report = `## ${isConfig ? '❌' : '⚠️'} ${title}\n\n${quoted(message, mask)}\n`
+  step.summarise(report)
+  if (comment) await post(comment, report, false, audience)
+}
+
+const quoted = (text: string, mask: Mask): string =>
+  withoutMarkers(fence('text', [visible(clip(withTokenShapes(mask)(text), ERROR_LENGTH))]))
+
+async function post(comment: Comment, report: string, onlyUpdate: boolean, { step, mask }: Audience): Promise<void> {
+  try {
+    step.log(DELIVERIES[await comment.post(report, { onlyUpdate })])
+  } catch (error) {
+    const refused = error instanceof ApiError && [401, 403, 404].includes(error.refusal ?? 0)
+    if (refused && comment.readOnly) {
+      const note =
+        "No comment was posted: a fork's or Dependabot's token is read-only. The report is in the job summary."
+      step.log(note)
+      step.summarise(`\n${note}`)
+      return
+    }
+    const remedy = refused ? 'Give the job the permission pull-requests: write.' : 'Re-run the job to try again.'
+    const note = `The comment could not be posted, so any that is there may be out of date. The verdict stands. ${remedy}`
+    step.annotate({ level: 'warning', message: `${note} (${messageOf(error)})` })
+    step.summarise(`\n⚠️ ${note}\n\n${quoted(messageOf(error).slice(0, 300), mask)}`)
+  }
+}
