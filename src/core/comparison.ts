@@ -71,6 +71,8 @@ export interface ComparedCase {
   evidence?: Evidence
   /** One of the likeliest cases behind a confirmed drop across cases. */
   likely?: true
+  /** The head's request or `extract` is not the base's: the case is changed, edited or added. */
+  newRequest?: true
 }
 
 export interface Interval {

@@ -1,0 +1,51 @@
+import type { Answer } from '../core/answer.js'
+import { plural } from '../core/plural.js'
+import type { ScoredTrial } from '../core/run.js'
+import { baseMayBeHead, type ChangedCase } from './changed-case.js'
+
+/** What weakens the evidence of the fresh calls. */
+export function caveatsOn(cases: readonly ChangedCase[]): string[] {
+  const askedAgain = cases.filter(({ pairs }) => pairs.length > 0)
+  const caveats: string[] = []
+
+  const sign = signOfCaching(cases, askedAgain)
+  if (sign) {
+    caveats.push(
+      `A gateway seems to serve answers from a cache (${sign}). Fresh calls are then not independent, and noise can ` +
+        'read as a regression. Turn its cache off for these calls.',
+    )
+  }
+  const mirrored = askedAgain.filter(baseMayBeHead).length
+  if (mirrored > 0) {
+    caveats.push(
+      `The base's code now fails ${plural(mirrored, 'case')} that it passed before. It may be loading the head's code, ` +
+        'through an editable install or a workspace link, so fresh answers were held against the stored ones, which is ' +
+        'weaker than fresh pairs.',
+    )
+  }
+  const halfRecorded = askedAgain.filter(
+    ({ variant: { base, variant } }) => (base?.kind === 'recorded') !== (variant.kind === 'recorded'),
+  ).length
+  if (halfRecorded > 0) {
+    caveats.push(
+      `One side is recorded and cannot be called, so for ${plural(halfRecorded, 'case')} fresh answers of the other ` +
+        'were held against the recording, which is weaker than fresh pairs.',
+    )
+  }
+  return caveats
+}
+
+function signOfCaching(cases: readonly ChangedCase[], askedAgain: readonly ChangedCase[]): string | undefined {
+  const answersOf = (trial: ScoredTrial | undefined): Answer[] => trial?.steps.map((step) => step.answer) ?? []
+  const fresh = askedAgain.flatMap(({ pairs }) => pairs.flatMap((pair) => [pair.base, pair.head].flatMap(answersOf)))
+  const screenedFromCache = cases.find(({ head }) => head.steps.some((step) => step.answer.cachedBy))
+  const header = [...fresh, ...answersOf(screenedFromCache?.head)].find((answer) => answer.cachedBy)?.cachedBy
+  if (header) return `header ${header}`
+
+  const seen = new Set(askedAgain.flatMap(({ base, head }) => [base, head].flatMap(answersOf).map(({ id }) => id)))
+  for (const { id } of fresh) {
+    if (id && seen.has(id)) return 'a reply id came back twice'
+    seen.add(id)
+  }
+  return undefined
+}

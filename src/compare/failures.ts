@@ -1,0 +1,112 @@
+import type { Ground, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
+import type { Failure } from '../core/errors.js'
+import { plural } from '../core/plural.js'
+import type { Trial } from '../core/run.js'
+import type { Case } from '../core/suite.js'
+import type { ChangedCase } from './changed-case.js'
+import { isPermanent } from './fresh-pairs.js'
+import { groupBy } from './matching.js'
+import { scoredTrial } from './totals.js'
+
+/** What a failure means for the verdict: whether it makes it incomplete, and the words after "3 cases". */
+const CONSEQUENCES = {
+  head: { blocks: true, text: 'could not be evaluated' },
+  base: { blocks: true, text: 'could not be evaluated on the base' },
+  unrenderable: { blocks: true, text: "had no like case on the base, and could not be run with the base's prompt" },
+  fresh: { blocks: true, text: 'could not be confirmed, as a fresh call failed' },
+  quarantined: { blocks: false, text: 'in quarantine could not be evaluated' },
+  rejected: { blocks: false, text: 'could be answered on neither side' },
+  uncompared: { blocks: false, text: 'could not be compared, as the base cannot be called and has no stored answer' },
+  headOnly: {
+    blocks: false,
+    text: "had fresh answers held against the base's stored answer, which is weaker than fresh pairs, as the base cannot be called",
+  },
+}
+
+interface Problem {
+  consequence: keyof typeof CONSEQUENCES
+  failure: Failure
+  suite: string
+  case: Case
+}
+
+const MESSAGES_SHOWN = 5
+
+const failureIn = (trials: readonly Trial[] | undefined) => trials?.find((trial) => trial.kind === 'error')?.failure
+
+/** One ground or caveat for each kind of error, with a count. */
+export function reportFailures(
+  suites: readonly ScreenedSuite[],
+  changedCases: ReadonlyMap<ScreenedCase, ChangedCase>,
+  askedAgain: ReadonlyMap<ScreenedCase, Trial[]>,
+): { grounds: Ground[]; caveats: string[] } {
+  const problems: Problem[] = []
+  for (const suite of suites) {
+    for (const variant of suite.variants) {
+      const anyCompared = isCompared(variant)
+      for (const screened of variant.cases) {
+        const add = (meaning: Problem['consequence'], failure: Failure | undefined) => {
+          if (!failure) return
+          const excused = CONSEQUENCES[meaning].blocks && screened.case.quarantine !== undefined
+          const consequence = excused ? 'quarantined' : meaning
+          problems.push({ consequence, failure, suite: suite.suite.name, case: screened.case })
+        }
+        const head = failureIn(screened.head?.trials)
+        const first = screened.base?.trials[0]
+        const base = first?.kind === 'error' ? first.failure : undefined
+        if (head) {
+          const neverAnswered = screened.head?.trials.every((t) => t.kind === 'error' && t.failure.kind === 'rejected')
+          add(neverAnswered && base?.kind === 'rejected' && anyCompared ? 'rejected' : 'head', head)
+        } else if (base && screened.head) add(meaningOfBaseError(screened, base, suite.onHeadCases), base)
+
+        const changed = changedCases.get(screened)
+        add('fresh', changed?.error?.failure ?? failureIn(askedAgain.get(screened)))
+        add('headOnly', changed?.baseFailure)
+      }
+    }
+  }
+
+  const grounds: Ground[] = []
+  const caveats: string[] = []
+  for (const [consequence, all] of groupBy(problems, (problem) => problem.consequence)) {
+    const { blocks, text } = CONSEQUENCES[consequence]
+    for (const { alike, reason } of byReason(all)) {
+      const names = [...new Set(alike.map((problem) => problem.suite))]
+      const suite = names.length === 1 ? names[0] : undefined
+      const message = `${plural(alike.length, 'case')} of ${suite ?? plural(names.length, 'suite')} ${text}: ${reason}`
+      if (blocks) grounds.push({ kind: 'incomplete', suite, message, gates: true })
+      else caveats.push(message)
+    }
+  }
+  return { grounds, caveats }
+}
+
+export function isCompared({ cases }: ScreenedVariant): boolean {
+  return cases.some(({ base, head }) => scoredTrial(base) && scoredTrial(head))
+}
+
+/** A base that cannot be called must not block the change that moves on from it. */
+export function meaningOfBaseError(screened: ScreenedCase, failure: Failure, onHeadCases: boolean) {
+  if (onHeadCases && screened.base?.fingerprint === '') return 'unrenderable'
+  return isPermanent(failure) ? 'uncompared' : 'base'
+}
+
+/** Messages that differ only in a number, a request id or a case's id are alike. */
+function byReason(problems: readonly Problem[]): { alike: Problem[]; reason: string }[] {
+  const likeness = (problem: Problem) =>
+    reasonOf(problem)
+      .replaceAll(`"${problem.case.id}"`, '')
+      .replace(/\b(?![45]\d\d\b)\w+/g, (word) => (/\d/.test(word) ? '#' : word))
+  const groups = [...groupBy(problems, likeness).values()].sort((a, b) => b.length - a.length)
+  const shown = groups
+    .slice(0, MESSAGES_SHOWN)
+    .map((alike) => ({ alike, reason: alike.slice(0, 1).map(reasonOf).join() }))
+  const rest = groups.slice(MESSAGES_SHOWN).flat()
+  return rest.length === 0 ? shown : [...shown, { alike: rest, reason: 'other errors' }]
+}
+
+/** An error about one case may quote it. Those about the model or the run do not. */
+function reasonOf({ failure: { kind, message }, case: { holdout, id } }: Problem): string {
+  const aboutTheCase = kind === 'transient' || kind === 'rejected' || kind === 'check' || message.includes(id)
+  return holdout && aboutTheCase ? `an error on a holdout case (${kind}), whose text is not shown` : message
+}

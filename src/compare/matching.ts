@@ -1,0 +1,59 @@
+/** One way to tell that an item of the base and one of the head are the same. */
+export interface Likeness<T> {
+  /** Undefined when this likeness says nothing about the item. */
+  key(item: T, side: 'base' | 'head'): string | undefined
+  /** Pairs only when one unpaired item on each side has the key. Otherwise equal keys pair in order. */
+  lone?: boolean
+}
+
+export interface Matching<T> {
+  /** The base's item for each of the head's that has one. */
+  partners: Map<T, T>
+  /** The base's items that are left. */
+  gone: T[]
+}
+
+/** One goes and one comes. */
+export const anyLoneItem: Likeness<unknown> = { key: () => '', lone: true }
+
+/** Tries each likeness in turn on what the earlier ones left unpaired. */
+export function match<T>(
+  base: readonly T[],
+  head: readonly T[],
+  likenesses: readonly Likeness<NoInfer<T>>[],
+): Matching<T> {
+  const partners = new Map<T, T>()
+  let gone = [...base]
+  let come = head
+  for (const { key, lone } of likenesses) {
+    if (gone.length === 0 || come.length === 0) break
+    const candidates = groupBy(gone, (item) => key(item, 'base'))
+    const taken = new Set<T>()
+    for (const [shared, items] of groupBy(come, (item) => key(item, 'head'))) {
+      const alike = candidates.get(shared) ?? []
+      if (lone && (items.length > 1 || alike.length > 1)) continue
+      items.forEach((item, index) => {
+        const partner = alike[index]
+        if (partner === undefined) return
+        partners.set(item, partner)
+        taken.add(partner)
+      })
+    }
+    gone = gone.filter((item) => !taken.has(item))
+    come = come.filter((item) => !partners.has(item))
+  }
+  return { partners, gone }
+}
+
+/** Leaves out the items whose key is undefined. */
+export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K | undefined): Map<K, T[]> {
+  const groups = new Map<K, T[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (key === undefined) continue
+    const group = groups.get(key)
+    if (group) group.push(item)
+    else groups.set(key, [item])
+  }
+  return groups
+}

@@ -1,0 +1,66 @@
+import type { RuleChange } from '../core/comparison.js'
+import type { Case, Limit, Suite } from '../core/suite.js'
+import type { CasePairing } from './case-pairing.js'
+
+type Edit = Pick<RuleChange, 'removed' | 'added'>
+
+export function ruleChangesOf(base: Suite, head: Suite, cases: readonly CasePairing[]): RuleChange[] {
+  const checks: Edit[] = []
+  const quarantine: Edit[] = []
+  for (const { base: before, head: after, edited } of cases) {
+    if (!before || !after) continue
+    const hidden = before.holdout || after.holdout
+    // An edited case is listed apart, and a new input brings a new `expected` with it.
+    const edit = edited ? undefined : checkChanges(before, after)
+    if (edit) checks.push(hidden ? { removed: [], added: [] } : edit)
+    if ((before.quarantine === undefined) !== (after.quarantine === undefined)) {
+      const named = [hidden ? 'a holdout case' : `${after.id}: ${after.quarantine ?? before.quarantine}`]
+      quarantine.push(after.quarantine === undefined ? { removed: named, added: [] } : { removed: [], added: named })
+    }
+  }
+  const edits: [RuleChange['kind'], Edit | undefined][] = [
+    ['checks', merge(checks)],
+    ['policy', editBetween([base.policy], [head.policy])],
+    ['limits', editBetween(base.limits.map(describeLimit), head.limits.map(describeLimit))],
+    ['quarantine', merge(quarantine)],
+  ]
+  return edits.flatMap(([kind, edit]) => (edit ? [{ kind, suite: head.name, ...edit }] : []))
+}
+
+/** Undefined when both cases are scored alike. */
+export function checkChanges(base: Case, head: Case): Edit | undefined {
+  const untouched =
+    base.passMark === head.passMark &&
+    base.checks.length === head.checks.length &&
+    base.checks.every(({ definition, weight }, index) => {
+      const other = head.checks[index]
+      return definition === other?.definition && weight === other.weight
+    })
+  return untouched ? undefined : editBetween(scoringOf(base), scoringOf(head))
+}
+
+export function describeLimit({ tag, minPassRate }: Limit): string {
+  return `min-pass-rate ${percent(minPassRate)}${tag === undefined ? '' : ` for tag "${tag}"`}`
+}
+
+function percent(rate: number): string {
+  return `${Number((rate * 100).toFixed(2))}%`
+}
+
+function scoringOf({ checks, passMark }: Case): string[] {
+  const definitions = checks.map(({ definition, weight }) =>
+    weight === 1 ? definition : `${definition} (weight ${weight})`,
+  )
+  return passMark === undefined ? definitions : [...definitions, `pass mark ${passMark}`]
+}
+
+function editBetween(before: string[], after: string[]): Edit | undefined {
+  const removed = before.filter((definition) => !after.includes(definition))
+  const added = after.filter((definition) => !before.includes(definition))
+  return removed.length + added.length === 0 ? undefined : { removed, added }
+}
+
+function merge(edits: Edit[]): Edit | undefined {
+  const all = (list: keyof Edit) => [...new Set(edits.flatMap((edit) => edit[list]))]
+  return edits.length === 0 ? undefined : { removed: all('removed'), added: all('added') }
+}

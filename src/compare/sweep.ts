@@ -1,0 +1,72 @@
+import { digest } from '../core/fingerprint.js'
+import { type ChangedCase, isFlip, isOneSided, isSuspect, onlyBasePassed, onlyHeadPassed } from './changed-case.js'
+import type { FreshPairs } from './fresh-pairs.js'
+import { groupBy } from './matching.js'
+import { CASES_TO_NAME, type Terms } from './suspects.js'
+
+const STAKE = 0.6
+const STOP_BELOW = 0.2
+const FIRST_ROUND = 32
+
+/** Looks for a loss spread so thinly that no suspect shows it, when the screen hints at one. */
+export async function sweep(
+  cases: readonly ChangedCase[],
+  fresh: FreshPairs,
+  { odds, maxCalls }: Terms,
+): Promise<'drop' | 'capped' | 'clear'> {
+  // A gain on one variant must not hide a loss on another.
+  const hinted = hintsAtDrop(cases)
+    ? cases
+    : [...groupBy(cases, ({ variant }) => variant).values()].filter(hintsAtDrop).flat()
+  let queue = shuffled(hinted.filter((changed) => changed.base.passed && isSolid(changed)))
+  let evidence = 1
+
+  for (let size = FIRST_ROUND; queue.length > 0; size *= 2) {
+    const round = queue.slice(0, Math.max(0, Math.min(size, Math.floor((maxCalls - fresh.calls) / 2))))
+    if (round.length === 0) return 'capped'
+    const pairs = await fresh.draw(round)
+    for (const pair of pairs) {
+      if (!pair?.base) continue
+      if (onlyBasePassed(pair)) evidence *= 1 + STAKE
+      if (onlyHeadPassed(pair)) evidence *= 1 - STAKE
+      if (evidence >= odds) {
+        markLikeliest(hinted)
+        return 'drop'
+      }
+    }
+    if (evidence < STOP_BELOW || pairs.includes(undefined)) break
+    queue = queue.slice(round.length).concat(round.filter(isSolid))
+  }
+  return 'clear'
+}
+
+function hintsAtDrop(cases: readonly ChangedCase[]): boolean {
+  const flips = cases.filter(isFlip)
+  // A flip whose base now fails is explained by drift or by luck in the baseline.
+  const down = flips.filter((changed) => isSuspect(changed) && changed.pairs[0]?.base?.passed).length
+  const up = flips.filter((changed) => !isSuspect(changed)).length
+  return down - up >= Math.max(3, Math.sqrt(down + up))
+}
+
+/** A case that the base sometimes fails adds more noise than signal. */
+function isSolid(changed: ChangedCase): boolean {
+  return !isOneSided(changed) && !changed.error && changed.pairs.every((pair) => pair.basePassed)
+}
+
+/** Seeded by the cases' ids, so that a retried job asks for the same pairs. */
+function shuffled(cases: readonly ChangedCase[]): ChangedCase[] {
+  return cases
+    .map((changed) => ({ changed, lot: Number.parseInt(digest(changed.screened.case.id).slice(0, 12), 16) }))
+    .sort((a, b) => a.lot - b.lot)
+    .map(({ changed }) => changed)
+}
+
+/** Marks the cases that lost the most fresh pairs. */
+export function markLikeliest(cases: readonly ChangedCase[]): void {
+  const lead = ({ pairs }: ChangedCase) => pairs.filter(onlyBasePassed).length - pairs.filter(onlyHeadPassed).length
+  const hidden = ({ screened }: ChangedCase) => Number(screened.case.holdout)
+  const likeliest = cases
+    .filter((changed) => lead(changed) > 0)
+    .sort((a, b) => hidden(a) - hidden(b) || lead(b) - lead(a) || Number(isSuspect(b)) - Number(isSuspect(a)))
+  for (const changed of likeliest.slice(0, CASES_TO_NAME)) changed.likely = true
+}
