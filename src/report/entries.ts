@@ -74,3 +74,9 @@ export function gates(outcome: Outcome, { suite, compared }: Entry): boolean {
     (ground) => ground.gates && ground.kind === 'regression' && (ground.suite ?? suite.suite.name) === suite.suite.name,
   )
 }
+
+/** The same requests for the same cases on both sides. */
+export function isUntouched({ baseVariant, changedRequests, counts }: ComparedVariant): boolean {
+  const moved = counts.added + counts.removed + counts.edited + counts.fixed + counts.regressed
+  return baseVariant !== undefined && changedRequests === 0 && moved === 0
+}

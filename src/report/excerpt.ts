@@ -34,3 +34,10 @@ export function wrap(line: string, width: number): string[] {
   }
   return rest === '' && parts.length > 0 ? parts : [...parts, rest]
 }
+
+/** As `clipMiddle`, and also short on the page where the text has many short lines. */
+export function clipLines(text: string, length: number): string {
+  const lines = clipMiddle(text, length).split('\n')
+  if (lines.length <= 24) return lines.join('\n')
+  return [...lines.slice(0, 10), '[… more lines …]', ...lines.slice(-10)].join('\n')
+}

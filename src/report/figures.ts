@@ -56,3 +56,14 @@ export function listed(words: readonly string[]): string {
 }
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
+
+/** Rates from 0 to 1 as bars, scaled between the lowest and the highest. */
+export function sparkline(rates: readonly number[]): string {
+  const [low, high] = [Math.min(...rates), Math.max(...rates)]
+  return rates.map((rate) => '▁▂▃▄▅▆▇█'[Math.round(7 * (high === low ? rate : (rate - low) / (high - low)))]).join('')
+}
+
+/** "a → b", or one of them where they are equal or the first is missing. */
+export function beforeAndAfter(before: string | undefined, after: string | undefined): string | undefined {
+  return before === undefined || after === undefined || before === after ? after : `${before} → ${after}`
+}

@@ -38,12 +38,9 @@ export function checkRates(variant: ComparedVariant, side: Side): Map<string, Ra
   return ratesBy(variant, side, (trial, compared, count) => {
     const passed = new Map<string, boolean>()
     for (const check of trial.checks) passed.set(check.name, check.passed && (passed.get(check.name) ?? true))
-    if (!trial.passed) {
-      for (const { name } of compared.case.checks) if (!passed.has(name)) passed.set(name, false)
-    }
-    for (const [name, value] of passed) {
-      if (trial.passed || compared.case.checks.some((check) => check.name === name)) count(name, value)
-    }
+    const unread = !trial.passed && !compared.case.checks.some(({ name }) => passed.has(name))
+    if (unread) for (const name of new Set(compared.case.checks.map((check) => check.name))) count(name, false)
+    else for (const [name, value] of passed) count(name, value)
   })
 }
 

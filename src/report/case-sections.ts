@@ -1,0 +1,150 @@
+import type { Change } from '../core/comparison.js'
+import { plural } from '../core/plural.js'
+import { caseDetail } from './case-detail.js'
+import { reasonsOf } from './case-facts.js'
+import { type Context, foldOf, groupBy, groupsOf, listOf, onVariant } from './context.js'
+import { type Block, code, codeList, type Line, paragraph, strong } from './document.js'
+import { type Entry, entriesLabelled, entriesWhere, failureOf, isShown, scored } from './entries.js'
+
+const NAMED_IN_A_GROUP = 5
+
+/** In the order of the report: each label's title, for one case and for many, and what it means. */
+const FOLDS: [Change, string, string, string?][] = [
+  [
+    'unconfirmed',
+    'unconfirmed flip',
+    'unconfirmed flips',
+    'Worse on the first trial. The verdict or the cap on fresh calls was reached first.',
+  ],
+  ['flaky', 'flaky case', 'flaky cases', 'Worse on the first trial, but fresh calls did not bear that out.'],
+  ['drifted', 'drifted case', 'drifted cases', 'Failing on the base today as well: the model moved, not this change.'],
+  ['fixed', 'fixed case', 'fixed cases'],
+  ['changed', 'output changed, with the same result', 'outputs changed, with the same result'],
+]
+
+/** Gating cases first, then those that fresh calls and scores show to have lost most. */
+function worstFirst(entries: Entry[]): Entry[] {
+  const harm = ({ compared: { case: testCase, evidence, base, head } }: Entry) =>
+    (testCase.quarantine === undefined ? 10 : 0) +
+    (evidence?.pairs ? (2 * (evidence.basePassed - evidence.headPassed)) / evidence.pairs : 0) +
+    ((scored(base)?.score ?? 1) - (scored(head)?.score ?? 0))
+  return entries
+    .map((entry) => ({ entry, harm: harm(entry) }))
+    .sort((a, b) => b.harm - a.harm)
+    .map(({ entry }) => entry)
+}
+
+function holdoutNote(entries: Entry[]): Block[] {
+  const held = entries.filter((entry) => !isShown(entry)).length
+  return held === 0
+    ? []
+    : [paragraph([`${plural(held, 'holdout case is', 'holdout cases are')} counted, and not named.`])]
+}
+
+/** Cases that fail for the same reason are told once: the worst in full, the others by name and in `rest`. */
+function byReason(context: Context, entries: Entry[], max: number): { open: Block[]; rest: Entry[] } {
+  const groups = groupBy(worstFirst(entries.filter(isShown)), ({ suite, variant, compared }) =>
+    [suite.suite.name, variant.variant.name, ...reasonsOf(compared)].join('\n'),
+  )
+  const open = groupsOf(groups.slice(0, max), max, 'case', ([first, ...others]) => {
+    const names = codeList(
+      others.map(({ compared }) => compared.case.id),
+      NAMED_IN_A_GROUP,
+    )
+    return caseDetail(context, first, others.length > 0 ? ['For the same reason: ', ...names] : undefined)
+  })
+  return { open, rest: [...groups.slice(max).map(([first]) => first), ...groups.flatMap(([, ...others]) => others)] }
+}
+
+const inFull = (context: Context, entries: Entry[]): Block[] =>
+  groupsOf(entries, context.room.foldedCases, 'case', (entry) => caseDetail(context, entry))
+
+function openSection(context: Context, entries: Entry[], noun: string): Block[] {
+  const { open, rest } = byReason(context, entries, context.room.openCases)
+  return [...open, ...holdoutNote(entries), ...foldOf(plural(rest.length, `more ${noun}`), inFull(context, rest))]
+}
+
+export function regressions(context: Context): Block[] {
+  const likely = entriesWhere(context.outcome, ({ likely, change }) => likely === true && change !== 'regressed')
+  const lead = paragraph([strong('The likeliest cases'), ' behind the drop; none of these is confirmed by itself:'])
+  return [
+    ...openSection(context, entriesLabelled(context.outcome, 'regressed'), 'regression'),
+    ...(likely.length > 0 ? [lead, ...openSection(context, likely, 'likely case')] : []),
+  ]
+}
+
+/** The cases that fail with no base to be held against. */
+export function failures(context: Context): Block[] {
+  const failing = entriesWhere(
+    context.outcome,
+    ({ head, change }) => change === undefined && scored(head)?.passed === false,
+  )
+  if (context.outcome.mode === 'run') return openSection(context, failing, 'failing case')
+  const title = `${plural(failing.length, 'failing case')}${context.outcome.compared ? ' on new variants' : ''}`
+  return foldOf(title, [...inFull(context, failing.filter(isShown)), ...holdoutNote(failing)])
+}
+
+/** What could not be evaluated, by cause. An error can quote its input, so a holdout case's is told only by kind. */
+export function errors(context: Context): Block[] {
+  const failed = entriesWhere(context.outcome, (compared) => failureOf(compared) !== undefined).flatMap((entry) => {
+    const failure = failureOf(entry.compared)
+    return failure && !(context.outcome.dryRun && failure.kind === 'withheld') ? [{ ...entry, ...failure }] : []
+  })
+  const groups = groupBy(failed, (entry) => (isShown(entry) ? entry.message + entry.where : entry.kind))
+  return listOf(
+    context,
+    groups.sort((a, b) => b.length - a.length),
+    'error',
+    (group): Line => {
+      const [first] = group
+      if (!isShown(first)) return [`${plural(group.length, 'holdout case')} could not be evaluated (${first.kind}).`]
+      const ids = [...new Set(group.map(({ compared }) => compared.case.id))]
+      const place = group.every(({ variant }) => variant === first.variant) ? onVariant(context.outcome, first) : []
+      return [...codeList(ids, 3), ...place, `${first.where}: `, { text: first.message, max: 600 }]
+    },
+  )
+}
+
+function resultLine(context: Context, entry: Entry): Line {
+  const { compared } = entry
+  const trial = scored(compared.head)
+  const result: Line = trial?.passed ? [' passes'] : [' fails ', { text: reasonsOf(compared).join('; '), max: 200 }]
+  return [code(compared.case.id), ...onVariant(context.outcome, entry), ...(trial ? result : [])]
+}
+
+export function labelFolds(context: Context): Block[] {
+  const { outcome } = context
+  const detailed = FOLDS.flatMap(([change, one, many, meaning]) => {
+    const entries = entriesLabelled(outcome, change)
+    const shown = worstFirst(entries.filter(isShown))
+    const isGoodNews = meaning === undefined
+    const max = isGoodNews ? Math.floor(context.room.foldedCases / 5) : context.room.foldedCases
+    const ids = () => [paragraph(codeList([...new Set(shown.map(({ compared }) => compared.case.id))], 10))]
+    const cases = max === 0 ? ids() : groupsOf(shown, max, 'case', (entry) => caseDetail(context, entry))
+    const blocks = [...(meaning ? [paragraph([meaning])] : []), ...cases, ...holdoutNote(entries)]
+    return entries.length === 0 ? [] : foldOf(plural(entries.length, one, many), blocks)
+  })
+  const unpaired = (['added', 'edited', 'removed'] as const).flatMap((change) => {
+    const entries = entriesLabelled(outcome, change)
+    const fails = ({ compared }: Entry) => Number(scored(compared.head)?.passed === false)
+    const failing = entries.filter(fails).length
+    const shown = entries.filter(isShown).sort((a, b) => fails(b) - fails(a))
+    const title = `${plural(entries.length, `${change} case`)}${failing > 0 ? `, ${failing} failing` : ''}`
+    return foldOf(title, [
+      ...listOf(context, shown, 'case', (entry) => resultLine(context, entry)),
+      ...holdoutNote(entries),
+    ])
+  })
+  return [...detailed, ...unpaired]
+}
+
+export function quarantineFold(context: Context): Block[] {
+  const entries = entriesWhere(context.outcome, ({ case: { quarantine }, head }) => quarantine !== undefined && !!head)
+  const list = listOf(context, entries.filter(isShown), 'case', (entry) => [
+    ...resultLine(context, entry),
+    '. Quarantined: ',
+    { text: entry.compared.case.quarantine ?? '', max: 300 },
+  ])
+  const title = plural(entries.length, 'quarantined case, which does not gate', 'quarantined cases, which do not gate')
+  return foldOf(title, [...list, ...holdoutNote(entries)])
+}

@@ -1,0 +1,108 @@
+import type { Ground } from '../core/comparison.js'
+import type { Outcome } from '../core/outcome.js'
+import type { Mask } from '../core/secrets.js'
+import { evidenceText, reasonsOf } from './case-facts.js'
+import { type Entry, failureOf, gates, type SuiteVariant, scored, variantsOf } from './entries.js'
+import { clip, clipMiddle } from './excerpt.js'
+import { capitalised, fraction } from './figures.js'
+import { escapeMarkup } from './markup.js'
+import { holdoutRate } from './rates.js'
+import { withTokenShapes } from './redact.js'
+import { terminalText } from './terminal-text.js'
+
+const OUTPUT_CHARACTERS = 4000
+
+interface Test {
+  name: string
+  file?: string
+  line?: number
+  ms?: number
+  state?: 'failure' | 'error' | 'skipped'
+  message?: string
+  details?: string
+}
+
+/** A case that fails without gating is `skipped`, so that it counts neither as a failure nor as a pass. */
+function stateOf(outcome: Outcome, entry: Entry): Pick<Test, 'state' | 'message'> {
+  const { compared } = entry
+  const failure = failureOf(compared)
+  if (failure) {
+    const unasked = outcome.verdict === null && failure.kind === 'withheld'
+    return { state: unasked ? 'skipped' : 'error', message: failure.message }
+  }
+  const reasons = reasonsOf(compared).join('; ')
+  if (gates(outcome, entry)) return { state: 'failure', message: `Confirmed regression: ${reasons}` }
+  if (scored(compared.head)?.passed) return {}
+  const { quarantine } = compared.case
+  const why = quarantine === undefined ? compared.change : `quarantined: ${quarantine}`
+  return { state: 'skipped', message: `Fails without gating${why ? ` (${why})` : ''}: ${reasons}` }
+}
+
+function caseTest(outcome: Outcome, entry: Entry): Test {
+  const { compared } = entry
+  const [base, head] = [scored(compared.base), scored(compared.head)]
+  const test = { name: compared.case.id, ...compared.case.location, ms: head?.latencyMs, ...stateOf(outcome, entry) }
+  if (!test.state || !head) return test
+  const evidence = evidenceText(outcome, compared)
+  const details = [evidence && capitalised(evidence), base && `Base output:\n${base.output}`, `Output:\n${head.output}`]
+  return { ...test, details: details.filter(Boolean).join('\n\n') }
+}
+
+function variantTests(outcome: Outcome, place: SuiteVariant): Test[] {
+  const entries = place.variant.cases.filter(({ head }) => head).map((compared) => ({ ...place, compared }))
+  const tests = entries.filter(({ compared }) => !compared.case.holdout).map((entry) => caseTest(outcome, entry))
+  const rate = holdoutRate(place.variant, 'head')
+  if (!rate) return tests
+  const states = entries.filter(({ compared }) => compared.case.holdout).map((entry) => stateOf(outcome, entry).state)
+  const state = (['failure', 'error', 'skipped'] as const).find((worst) => states.includes(worst))
+  return [...tests, { name: 'holdout cases', state, message: `${fraction(rate)} passed` }]
+}
+
+function groundTest({ kind, suite, message }: Ground): Test {
+  return { name: suite ? `${kind} in ${suite}` : kind, state: kind === 'incomplete' ? 'error' : 'failure', message }
+}
+
+function counts(tests: Test[]): string {
+  const count = (state: Test['state']) => tests.filter((test) => test.state === state).length
+  return `tests="${tests.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}"`
+}
+
+/** One test for each case on each variant, and one for each gating ground that no single case stands for. */
+export function renderJunit(outcome: Outcome, options: { mask: Mask }): string {
+  const mask = withTokenShapes(options.mask)
+  // XML can hold no control character, lone surrogate or non-character, not even as an entity.
+  const xml = (text: string) => escapeMarkup(terminalText(text).replace(/[\ufffe\uffff]/g, '\ufffd'))
+  const attribute = (text: string) => xml(clip(mask(text), 1000)).replaceAll('\n', '&#10;')
+
+  const testXml = (className: string, { name, file, line, ms = 0, state, message = '', details = '' }: Test) => {
+    const place = `${file ? ` file="${attribute(file)}"` : ''}${line ? ` line="${line}"` : ''}`
+    const open = `    <testcase classname="${className}" name="${attribute(name)}"${place} time="${(ms / 1000).toFixed(3)}"`
+    if (!state) return `${open}/>`
+    const body = xml(clipMiddle(mask(details), OUTPUT_CHARACTERS))
+    return `${open}>\n      <${state} message="${attribute(message)}">${body}</${state}>\n    </testcase>`
+  }
+
+  const grounds = outcome.grounds.filter(
+    ({ kind, gates }) => gates && kind !== 'regression' && outcome.verdict !== null,
+  )
+  const groups = [
+    ...variantsOf(outcome).map((place) => ({
+      name: `${place.suite.suite.name}.${place.variant.variant.name}`,
+      tests: variantTests(outcome, place),
+    })),
+    ...(grounds.length > 0 ? [{ name: 'verdict', tests: grounds.map(groundTest) }] : []),
+  ]
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="promptgate" ${counts(groups.flatMap(({ tests }) => tests))}>`,
+    ...groups.flatMap(({ name, tests }) => {
+      const className = attribute(name)
+      return [
+        `  <testsuite name="${className}" ${counts(tests)}>`,
+        ...tests.map((test) => testXml(className, test)),
+        '  </testsuite>',
+      ]
+    }),
+    '</testsuites>\n',
+  ].join('\n')
+}

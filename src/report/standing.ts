@@ -1,0 +1,74 @@
+import type { Ground } from '../core/comparison.js'
+import type { Outcome } from '../core/outcome.js'
+import { plural } from '../core/plural.js'
+import { type Context, listOf } from './context.js'
+import { type Block, code, type Line, paragraph, strong } from './document.js'
+import { entriesWhere, failureOf, total } from './entries.js'
+import { listed, whole } from './figures.js'
+
+// The sentences around the verdict: why it is what it is, and what to do next.
+
+const WORSE_LABELS = ['regressed', 'flaky', 'drifted', 'unconfirmed'] as const
+
+/** The number of first-trial flips, and what became of them. */
+export function flipsLine(outcome: Outcome): Line {
+  const worse = total(outcome, ({ difference }) => difference?.worse ?? 0)
+  const better = total(outcome, ({ difference }) => difference?.better ?? 0)
+  const labels = WORSE_LABELS.flatMap((label) => {
+    const count = total(outcome, ({ counts }) => counts[label])
+    return count > 0 ? [`${whole(count)} ${label}`] : []
+  })
+  if (worse + better + labels.length === 0 && total(outcome, ({ changedRequests }) => changedRequests) === 0) {
+    return ['No request changed, so no case flipped.']
+  }
+  const flips = `First-trial flips: ${whole(worse)} from pass to fail, ${whole(better)} from fail to pass.`
+  return [labels.length > 0 ? `${flips} After fresh calls: ${listed(labels)}.` : flips]
+}
+
+function groundLine({ message, gates }: Ground): Line {
+  return gates ? [message] : [message, ' (Does not gate.)']
+}
+
+/** A gating regression is told by the headline and its case; every other ground needs its own words. */
+export function groundBlocks(context: Context): Block[] {
+  const { outcome } = context
+  const { accepted, nothingToCompare, base } = outcome
+  const told = outcome.grounds.filter(({ kind, gates }) =>
+    kind === 'incomplete' ? outcome.verdict !== null : kind !== 'regression' || (!gates && !accepted),
+  )
+  const lines: Line[] = [
+    ...(accepted ? [[strong('Accepted'), ' by ', code(accepted.by), '. This lapses if the requests change.']] : []),
+    ...(nothingToCompare ? [[nothingToCompare]] : []),
+    ...told.map(accepted ? ({ message }) => [message] : groundLine),
+    ...outcome.caveats.filter((caveat) => caveat !== nothingToCompare).map((caveat) => [caveat]),
+    ...(base?.baseline.kind === 'unreadable'
+      ? [['The stored baseline could not be read: ', base.baseline.reason]]
+      : []),
+    ...outcome.notices.map((notice) => [strong('Note:'), ' ', notice]),
+  ]
+  return lines.length === 1 ? [paragraph(...lines)] : listOf(context, lines, 'note', (line) => line)
+}
+
+export function wayForward(outcome: Outcome): Block[] {
+  if (outcome.verdict === 'fail' && outcome.acceptLabel !== undefined) {
+    return [
+      paragraph([
+        strong('Intended?'),
+        ' A maintainer can accept this by adding the label ',
+        code(outcome.acceptLabel),
+        '.',
+      ]),
+    ]
+  }
+  if (outcome.verdict !== 'incomplete') return []
+  const failed = entriesWhere(outcome, (compared) => failureOf(compared) !== undefined)
+  const kinds = new Set(failed.map(({ compared }) => failureOf(compared)?.kind))
+  const passing = kinds.size > 0 && [...kinds].every((kind) => kind === 'transient' || kind === 'cancelled')
+  const step = passing ? 'Run it again' : 'Deal with the cause above, then run it again'
+  const answered = total(outcome, ({ totals }) => totals.total - totals.errors)
+  const kept =
+    answered > 0 && failed.length > 0
+      ? `; ${plural(answered, 'case was', 'cases were')} scored, and stored answers are reused`
+      : ''
+  return [paragraph([strong('Next:'), ` this is neither a pass nor a regression. ${step}${kept}.`])]
+}
