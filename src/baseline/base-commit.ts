@@ -1,0 +1,179 @@
+import { ConfigError, messageOf } from '../core/errors.js'
+import { type Ancestry, branchRef, checkedCommit, openAncestry } from './ancestry.js'
+import { GitError, linesOf } from './git.js'
+import { type Commit, readCommit, readObjects } from './objects.js'
+import { headCommit, type Repository, resolveCommit } from './repository.js'
+
+interface Pull {
+  number: number
+  headCommit: string
+  baseBranch: string
+}
+
+const REMEDY = 'Check that origin can be reached and, in a workflow, that the token has `contents: read`.'
+const DEFAULT_BRANCHES = [
+  'refs/remotes/origin/HEAD',
+  'refs/remotes/origin/main',
+  'refs/remotes/origin/master',
+  'refs/heads/main',
+  'refs/heads/master',
+]
+
+const short = (commit: string): string => commit.slice(0, 7)
+
+async function explained<T>(what: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work
+  } catch (error) {
+    throw new GitError(`Could not ${what}: ${messageOf(error).replace(/\.$/, '')}. ${REMEDY}`)
+  }
+}
+
+/** One commit each, with its files. In a partial clone, files arrive when they are read. */
+async function fetchTips(repository: Repository, refspecs: readonly string[]): Promise<boolean> {
+  const [commits, { partial }] = await Promise.all([repository.commits(), repository.checkout()])
+  return commits.fetch(refspecs, { depth: 1, filter: partial ? 'blob:none' : undefined })
+}
+
+/** Makes the commit's files readable. */
+export async function fetchCommit(repository: Repository, commit: string): Promise<void> {
+  const [tree] = await readObjects(await repository.commits(), [`${checkedCommit(commit)}^{tree}`])
+  if (!tree) await explained(`fetch commit ${short(commit)}`, fetchTips(repository, [commit]))
+}
+
+async function baseTip(ancestry: Ancestry, pull: Pull, missing: readonly string[]): Promise<string> {
+  const tip = await explained(`fetch the branch ${pull.baseBranch}`, ancestry.fetchBranch(pull.baseBranch, missing))
+  if (tip === undefined) throw missingBranch(pull)
+  return tip
+}
+
+function missingBranch(pull: Pull): GitError {
+  return new GitError(`origin has no branch ${pull.baseBranch}. Give the pull request a base branch that exists.`)
+}
+
+async function mergeBase(ancestry: Ancestry, head: string, tip: string, name: string): Promise<string> {
+  const base = await explained(`find where ${short(head)} left ${name}`, ancestry.mergeBase(head, tip))
+  if (base === undefined) throw new GitError(`${short(head)} shares no history with ${name}. Choose another base.`)
+  return base
+}
+
+async function isTestMerge(repository: Repository, head: Commit, pull: Pull): Promise<boolean> {
+  if (head.id === pull.headCommit || head.parents.length !== 2) return false
+  // GitHub's merge can still hold the head of an earlier push.
+  return (
+    head.parents[1] === pull.headCommit ||
+    head.message.trim() === `Merge ${head.parents[1]} into ${head.parents[0]}` ||
+    head.id === (await resolveCommit(repository, `refs/remotes/pull/${pull.number}/merge`))
+  )
+}
+
+async function forkPoint(repository: Repository, head: string, pull: Pull): Promise<string> {
+  const ancestry = await openAncestry(repository)
+  const tip = await baseTip(ancestry, pull, head === pull.headCommit ? [] : [pull.headCommit])
+  const base = await mergeBase(ancestry, head, tip, pull.baseBranch)
+  if (head === pull.headCommit) return base
+  // A step may have committed on top, or checked out the branch after another push.
+  const shared = await mergeBase(ancestry, head, pull.headCommit, 'the pull request')
+  if (shared !== (await mergeBase(ancestry, shared, tip, pull.baseBranch))) return base
+  throw new GitError(
+    `The checkout is at ${short(head)}, which holds no commit of pull request ${pull.number} (${short(pull.headCommit)}). ` +
+      'Remove `ref:` from the actions/checkout step.',
+  )
+}
+
+/** The first parent of GitHub's test merge when that is checked out, else the merge base. */
+export async function pullRequestBase(repository: Repository, pull: Pull): Promise<string> {
+  const [head] = await Promise.all([readCommit(repository.git, 'HEAD'), repository.checkout()])
+  if (!head) throw new GitError('Nothing is checked out. Add an actions/checkout step before promptgate.')
+  const merged = (await isTestMerge(repository, head, pull)) ? head.parents[0] : undefined
+  const base = merged ?? (await forkPoint(repository, head.id, pull))
+  await fetchCommit(repository, base)
+  return base
+}
+
+/** The commits of a pull request that is not checked out. `trusted` is the base branch's tip. */
+export async function forkCommits(
+  repository: Repository,
+  pull: Pull,
+): Promise<{ head: string; base: string; trusted: string }> {
+  const commits = await repository.commits()
+  const fetchTip = async (ref: string, name: string): Promise<Commit | undefined> =>
+    (await explained(`fetch ${ref}`, fetchTips(repository, [`+${ref}:${name}`])))
+      ? readCommit(commits, name)
+      : undefined
+  const [trusted, merge] = await Promise.all([
+    fetchTip(branchRef(pull.baseBranch), 'refs/trusted'),
+    fetchTip(`refs/pull/${pull.number}/merge`, 'refs/merge'),
+  ])
+  if (!trusted) throw missingBranch(pull)
+
+  const [onto, merged] = merge?.parents ?? []
+  if (merge && onto !== undefined && merged === pull.headCommit) {
+    await fetchCommit(repository, onto)
+    return { head: merge.id, base: onto, trusted: trusted.id }
+  }
+  const ancestry = await openAncestry(repository)
+  const tip = await baseTip(ancestry, pull, [pull.headCommit])
+  const base = await mergeBase(ancestry, pull.headCommit, tip, pull.baseBranch)
+  await Promise.all([fetchCommit(repository, pull.headCommit), fetchCommit(repository, base)])
+  return { head: pull.headCommit, base, trusted: trusted.id }
+}
+
+interface Tip {
+  commit: string
+  branch?: string
+}
+
+async function firstKnown(repository: Repository, names: readonly string[]): Promise<Tip | undefined> {
+  for (const name of names) {
+    const [commit, fullName] = await Promise.all([
+      resolveCommit(repository, name),
+      repository.git.attempt(['rev-parse', '-q', '--verify', '--symbolic-full-name', '--end-of-options', name]),
+    ])
+    const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(linesOf(fullName.stdout)[0] ?? '')?.[1]
+    if (commit !== undefined) return { commit, branch }
+  }
+  return undefined
+}
+
+/** A clone of one branch, as CI systems make, knows no other. Offline, the name is simply unknown. */
+async function onOrigin(repository: Repository, ancestry: Ancestry, ref?: string): Promise<Tip | undefined> {
+  try {
+    const branch = ref?.replace(/^origin\//, '') ?? (await defaultBranch(repository))
+    const commit = branch === undefined ? undefined : await ancestry.fetchBranch(branch)
+    return commit === undefined ? undefined : { commit, branch }
+  } catch (error) {
+    if (error instanceof GitError) return undefined
+    throw error
+  }
+}
+
+/** As `origin` names it. */
+export async function defaultBranch(repository: Repository): Promise<string | undefined> {
+  const refs = await (await repository.commits()).listRemote(['--symref'], 'HEAD')
+  return /^ref: refs\/heads\/(.+)$/.exec(refs.get('HEAD') ?? '')?.[1]
+}
+
+/** The merge base of HEAD and `ref`, by default the default branch. A full clone needs no network. */
+export async function localBase(
+  repository: Repository,
+  ref?: string,
+): Promise<{ commit: string; name: string; branch?: string }> {
+  const [head, known, ancestry] = await Promise.all([
+    headCommit(repository),
+    firstKnown(repository, ref === undefined ? DEFAULT_BRANCHES : [ref, `refs/remotes/origin/${ref}`]),
+    openAncestry(repository),
+  ])
+  const tip = known ?? (await onOrigin(repository, ancestry, ref))
+  if (!tip) {
+    throw new ConfigError(
+      ref === undefined
+        ? 'Could not tell which branch is the default. Name the base with --base.'
+        : `--base ${JSON.stringify(ref)} is no branch, tag or commit here. Check the name, or fetch it first.`,
+    )
+  }
+  const name = ref ?? tip.branch ?? short(tip.commit)
+  const commit = await mergeBase(ancestry, head, tip.commit, name)
+  await fetchCommit(repository, commit)
+  return { commit, name, branch: tip.branch }
+}

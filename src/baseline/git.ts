@@ -1,0 +1,121 @@
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
+import type { Environment } from '../core/environment.js'
+
+/** Git could not do something. The message says what, why and the remedy, and holds no credential. */
+export class GitError extends Error {}
+
+interface RunOptions {
+  input?: string | readonly (string | Buffer)[]
+  env?: Environment
+  /** Gives up after this long without any output. */
+  silenceMs?: number
+}
+
+export interface Exit {
+  ok: boolean
+  stdout: Buffer
+  /** What git said, on one line, without progress, hints or credentials. */
+  complaint: string
+}
+
+export interface Git {
+  /** Never rejects. */
+  attempt(args: readonly string[], options?: RunOptions): Promise<Exit>
+  /** These two throw a GitError when git fails. */
+  run(args: readonly string[], options?: RunOptions): Promise<Buffer>
+  runSync(args: readonly string[], options?: { input?: string; env?: Environment }): Buffer
+}
+
+export interface Launch {
+  cwd: string
+  env: Environment
+  /** Go before every command. */
+  flags?: readonly string[]
+  secrets?: readonly string[]
+  running: Set<ChildProcess>
+}
+
+const NOISE = /^(hint:|warning:|To |From |(remote: )?(Enumerating|Total|Delta compression|[\w ]+: +\d+% ))/
+// A session of its own has no terminal for ssh to prompt on, and Ctrl-C does not cut a save short.
+const detached = process.platform !== 'win32'
+
+export function stop(child: ChildProcess): void {
+  try {
+    if (detached && child.pid !== undefined) process.kill(-child.pid, 'SIGTERM')
+    else child.kill()
+  } catch {
+    // It has just ended by itself.
+  }
+}
+
+export function linesOf(output: Buffer): string[] {
+  return output.toString().split('\n').filter(Boolean)
+}
+
+export function createGit({ cwd, env, flags = [], secrets = [], running }: Launch): Git {
+  function complaintIn(stderr: string): string {
+    const lines = stderr.split(/[\r\n]+/).map((line) => line.trim())
+    const said = lines.filter((line) => line !== '' && !NOISE.test(line)).join(' ')
+    return secrets
+      .reduce((text, secret) => text.replaceAll(secret, '***'), said)
+      .replace(/\/\/[^/\s]*@/g, '//')
+      .slice(0, 600)
+  }
+  const failure = (args: readonly string[], complaint: string): GitError =>
+    new GitError(`git ${args[0]} failed: ${complaint}`)
+  const cannotStart = (error: Error): string => `${error.message}. Is git installed and on PATH?`
+
+  function attempt(args: readonly string[], options: RunOptions = {}): Promise<Exit> {
+    return new Promise((resolve) => {
+      const child = spawn('git', [...flags, ...args], { cwd, env: { ...env, ...options.env }, detached })
+      const chunks: Buffer[] = []
+      let stderr = ''
+      const finish = (ok: boolean, complaint: string): void => {
+        clearTimeout(timer)
+        running.delete(child)
+        resolve({ ok, stdout: Buffer.concat(chunks.splice(0)), complaint })
+      }
+      const { silenceMs, input = [] } = options
+      const giveUp = (): void => {
+        stop(child)
+        finish(false, `no reply for ${(silenceMs ?? 0) / 1000} s`)
+      }
+      const timer = silenceMs === undefined ? undefined : setTimeout(giveUp, silenceMs)
+      running.add(child)
+      child.on('error', (error) => finish(false, cannotStart(error)))
+      child.on('close', (code) => finish(code === 0, complaintIn(stderr)))
+      child.stdout.on('data', (chunk: Buffer) => {
+        timer?.refresh()
+        chunks.push(chunk)
+      })
+      child.stderr.setEncoding('utf8').on('data', (text: string) => {
+        timer?.refresh()
+        stderr += text
+      })
+      // When git stops reading, its exit status tells why.
+      child.stdin.on('error', () => {})
+      for (const part of typeof input === 'string' ? [input] : input) child.stdin.write(part)
+      child.stdin.end()
+    })
+  }
+
+  return {
+    attempt,
+    async run(args, options) {
+      const exit = await attempt(args, options)
+      if (!exit.ok) throw failure(args, exit.complaint)
+      return exit.stdout
+    },
+    runSync(args, options = {}) {
+      const exit = spawnSync('git', [...flags, ...args], {
+        cwd,
+        env: { ...env, ...options.env },
+        input: options.input,
+        maxBuffer: Number.POSITIVE_INFINITY,
+        timeout: 120_000,
+      })
+      if (exit.status === 0) return exit.stdout
+      throw failure(args, exit.error ? cannotStart(exit.error) : complaintIn(exit.stderr.toString()))
+    },
+  }
+}

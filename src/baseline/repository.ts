@@ -1,0 +1,122 @@
+import type { ChildProcess } from 'node:child_process'
+import { mkdtempSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { Environment } from '../core/environment.js'
+import { createGit, type Git, GitError, type Launch, linesOf, stop } from './git.js'
+import {
+  basicCredential,
+  type Credentials,
+  connectionSettings,
+  parseSettings,
+  quietEnvironment,
+} from './git-settings.js'
+import { findRoot } from './root.js'
+import { once } from './scheduling.js'
+import { type Checkout, createScratch, type Scratch } from './scratch.js'
+
+export interface Repository {
+  root: string
+  /** Git in the user's repository. Only for commands that read. */
+  git: Git
+  checkout(): Promise<Checkout>
+  /** A new private repository. One that borrows also sees the user's objects. */
+  scratch(options: { borrow: boolean }): Promise<Scratch>
+  /** The private repository that holds the commits whose files are read. */
+  commits(): Promise<Scratch>
+  /** A new folder, which `close` removes. */
+  temporaryFolder(): string
+  close(): Promise<void>
+}
+
+interface RepositoryOptions {
+  env: Environment
+  credentials?: Credentials
+  /** How long the remote may stay silent. */
+  silenceMs?: number
+}
+
+async function inspect(git: Git, root: string, credentials?: Credentials): Promise<Checkout> {
+  const [listing, places] = await Promise.all([
+    git.run(['config', '--list', '-z']),
+    git.run(['rev-parse', '--git-path', 'objects', '--git-path', 'shallow', '--git-common-dir']),
+  ])
+  const [objects = '', shallowFile = '', gitFolder = ''] = linesOf(places).map((path) => resolve(root, path))
+  const settings = parseSettings(listing)
+  const setting = (name: string): string | undefined => settings.findLast(([key]) => key === name)?.[1]
+  return {
+    objects,
+    shallowFile,
+    gitFolder,
+    objectFormat: setting('extensions.objectformat') === 'sha256' ? 'sha256' : 'sha1',
+    hasOrigin: setting('remote.origin.url') !== undefined,
+    partial: setting('remote.origin.promisor') === 'true' || setting('extensions.partialclone') !== undefined,
+    connection: connectionSettings(settings, credentials),
+  }
+}
+
+/** Undefined outside a repository. No process starts before one is needed. */
+export async function openRepository(folder: string, options: RepositoryOptions): Promise<Repository | undefined> {
+  const root = findRoot(folder)
+  if (root === undefined) return undefined
+  const { credentials, silenceMs = 20_000 } = options
+  const launch: Launch = {
+    cwd: root,
+    env: quietEnvironment(options.env),
+    secrets: credentials?.token ? [credentials.token, basicCredential(credentials.token)] : [],
+    running: new Set<ChildProcess>(),
+  }
+  // In a container job the workspace has another owner, and actions/checkout trusts it only during its own step.
+  const git = createGit({ ...launch, flags: credentials ? ['-c', `safe.directory=${root}`] : [] })
+  const checkout = once(() => inspect(git, root, credentials))
+  let home: string | undefined
+  let closed = false
+
+  function temporaryFolder(): string {
+    if (closed) throw new GitError('The repository has been closed.')
+    home ??= mkdtempSync(join(tmpdir(), 'promptgate-'))
+    return mkdtempSync(join(home, 'git-'))
+  }
+
+  async function scratch({ borrow }: { borrow: boolean }): Promise<Scratch> {
+    const inspected = await checkout()
+    return createScratch({
+      folder: temporaryFolder(),
+      checkout: inspected,
+      launch,
+      borrow,
+      silenceMs,
+      isClosed: () => closed,
+    })
+  }
+
+  return {
+    root,
+    git,
+    checkout,
+    scratch,
+    commits: once(() => scratch({ borrow: true })),
+    temporaryFolder,
+    async close() {
+      closed = true
+      for (const child of launch.running) stop(child)
+      if (home !== undefined) await rm(home, { recursive: true, force: true, maxRetries: 3 })
+    },
+  }
+}
+
+/** Undefined when the name is no commit of the user's repository. */
+export async function resolveCommit(repository: Repository, name: string): Promise<string | undefined> {
+  const exit = await repository.git.attempt(['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`])
+  if (exit.ok) return linesOf(exit.stdout)[0]
+  // An unknown name fails in silence; anything else, such as a repository that git will not open, is said.
+  await repository.checkout()
+  return undefined
+}
+
+export async function headCommit(repository: Repository): Promise<string> {
+  const head = await resolveCommit(repository, 'HEAD')
+  if (head === undefined) throw new GitError('This repository has no commit yet. Commit your files first.')
+  return head
+}

@@ -1,0 +1,18 @@
+/** Computes the value on first use. */
+export function once<T>(compute: () => T): () => T {
+  let computed: { value: T } | undefined
+  return () => {
+    computed ??= { value: compute() }
+    return computed.value
+  }
+}
+
+/** Runs tasks one after another, whether or not the earlier ones fail. */
+export function createQueue(): <T>(task: () => Promise<T>) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve()
+  return (task) => {
+    const result = last.then(task)
+    last = result.catch(() => {})
+    return result
+  }
+}

@@ -1,0 +1,74 @@
+import type { AnswerKey, StoredAnswers } from '../core/answer.js'
+import { answerIn, indexLines, type Line } from './answer-lines.js'
+import { linesOf } from './git.js'
+import { parseCommit, readCommit, readObjects } from './objects.js'
+import type { Repository } from './repository.js'
+import type { Scratch } from './scratch.js'
+import { damaged, FormatError, type Manifest, parseManifest, pathsOf, segmentPath } from './stored-format.js'
+
+/** What one stored ref holds at its tip. */
+export interface Snapshot {
+  commit: string
+  manifest: Manifest
+  files: Map<string, Buffer>
+  lines: Map<AnswerKey, Line>
+  answers: StoredAnswers
+}
+
+export const mirror = (ref: string): string => `+${ref}:${ref}`
+
+/** Reads a ref that has been fetched. Throws a FormatError. */
+export async function readSnapshot(scratch: Scratch, ref: string): Promise<Snapshot> {
+  const commit = await readCommit(scratch, ref)
+  if (!commit) throw damaged(ref, 'not a commit')
+  const manifest = parseManifest(ref, commit.message)
+  const paths = pathsOf(manifest)
+  const objects = await readObjects(
+    scratch,
+    paths.map((path) => `${commit.tree}:${path}`),
+  )
+  const files = new Map<string, Buffer>()
+  for (const [index, path] of paths.entries()) {
+    const object = objects[index]
+    if (object?.type !== 'blob') throw damaged(ref, `no ${path}`)
+    files.set(path, object.content)
+  }
+  const lines = new Map<AnswerKey, Line>()
+  for (const { name } of manifest.segments) {
+    const file = files.get(segmentPath(name))
+    if (!file || !indexLines(file, lines)) throw damaged(ref, `a broken line in ${segmentPath(name)}`)
+  }
+  return { commit: commit.id, manifest, files, lines, answers: { get: (key) => answerIn(lines.get(key)) } }
+}
+
+export interface Listed {
+  ref: string
+  commit: string
+  manifest: Manifest
+}
+
+/**
+ * The manifests of the refs under `prefix`, newest first. Unlike ls-remote, a fetch asks the server for this prefix
+ * alone, and not for a ref of every pull request that the repository has ever had.
+ */
+export async function listManifests(
+  repository: Repository,
+  prefix: string,
+): Promise<{ listed: Listed[]; problems: string[] }> {
+  const scratch = await repository.scratch({ borrow: false })
+  await scratch.fetch([mirror(`${prefix}*`)], { depth: 1, filter: 'tree:0' })
+  const refs = linesOf(await scratch.run(['for-each-ref', '--format=%(refname)', prefix]))
+  const objects = await readObjects(scratch, refs)
+  const listed: Listed[] = []
+  const problems: string[] = []
+  for (const [index, ref] of refs.entries()) {
+    const commit = parseCommit(objects[index])
+    try {
+      listed.push({ ref, commit: commit?.id ?? '', manifest: parseManifest(ref, commit?.message) })
+    } catch (error) {
+      if (!(error instanceof FormatError)) throw error
+      problems.push(error.message)
+    }
+  }
+  return { listed: listed.sort((a, b) => b.manifest.savedAt - a.manifest.savedAt), problems }
+}
