@@ -5,6 +5,7 @@ import { schemaChecks } from './json-schema.js'
 import { leakChecks } from './leaks.js'
 import { lengthChecks } from './length.js'
 import { meaningChecks } from './meaning.js'
+import { codeChecks } from './own-code.js'
 import { structureChecks } from './structure.js'
 import { syntaxChecks } from './syntax.js'
 import { textChecks } from './text.js'
@@ -18,6 +19,7 @@ const FAMILIES = [
   meaningChecks,
   budgetChecks,
   leakChecks,
+  codeChecks,
   groupChecks,
 ]
 

@@ -55,7 +55,7 @@ export function parseSettings<Schema extends z.ZodType>(
 
 function unknownCheck(keys: string[]): ConfigError {
   const names = [...checkTypes().keys()]
-  const candidates = keys.filter((key) => !(key in commonOptions().shape))
+  const candidates = keys.filter((key) => !Object.hasOwn(commonOptions().shape, key))
   const suggest = (key: string): string =>
     didYouMean(key, key.startsWith('not') ? names.map((name) => `not-${name}`) : names)
   const culprit = candidates.find(suggest) ?? candidates[0]

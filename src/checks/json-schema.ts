@@ -1,5 +1,5 @@
 import type { OutputUnit, Validator } from '@cfworker/json-schema'
-import { parse as parseYaml } from 'yaml'
+import { load } from 'js-yaml'
 import { z } from 'zod'
 import { ConfigError, messageOf } from '../core/errors.js'
 import { isJsonObject, type JsonObject } from '../core/json.js'
@@ -12,7 +12,7 @@ import { regexTimeLimit } from './user-regex.js'
 function readSchema(source: string): JsonObject {
   let schema: unknown
   try {
-    schema = parseYaml(source)
+    schema = load(source)
   } catch (error) {
     throw new ConfigError(`the schema is neither JSON nor YAML: ${messageOf(error).split('\n')[0]}`)
   }

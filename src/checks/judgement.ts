@@ -42,10 +42,11 @@ export function readJudgement(text: string, scale: Scale | undefined): Judgement
     reason: typeof reply.reason === 'string' ? reply.reason : undefined,
   }
   const passIsEnough = low === 0 && high === 1
-  if (pass !== judgement.pass && pass !== null) return { objection: 'its "pass" is neither true nor false' }
+  if ((reply.pass ?? undefined) !== undefined && judgement.pass === undefined)
+    return { objection: 'its "pass" is neither true nor false' }
   if (
     judgement.score !== undefined ||
-    (passIsEnough && judgement.pass !== undefined && (!scale || score === undefined))
+    (passIsEnough && judgement.pass !== undefined && (!scale || reply.score === undefined))
   ) {
     return judgement
   }

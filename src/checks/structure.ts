@@ -9,7 +9,7 @@ import { readJson } from './json-in-text.js'
 import { type Leniency, mismatch } from './mismatch.js'
 import { quote, quoteList } from './quote.js'
 
-const NOT_BARE = { fence: 'has its JSON inside a ``` code fence', text: 'has text around its JSON' }
+const NOT_BARE = { fence: 'has its JSON inside a code fence', text: 'has text around its JSON' }
 
 const leniencyShape = () => ({ tolerance: amount().optional(), unordered: flag(), 'ignore-case': flag() })
 

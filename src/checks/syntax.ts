@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import type { Code } from '../core/code.js'
-import { CallError, messageOf } from '../core/errors.js'
+import { messageOf } from '../core/errors.js'
 import { parseJson } from '../core/json.js'
 import { flag } from './arguments.js'
 import { type CheckContext, type CheckType, checkType, fail, pass } from './check-type.js'
+import { asCheckFailure } from './own-code.js'
 import { excerpt, quote } from './quote.js'
 
 const LANGUAGES = { json: 'JSON', xml: 'XML', regex: 'regex', python: 'Python' }
@@ -46,12 +47,8 @@ const PARSERS: Record<Language, Parser> = {
     return errorOf(() => parseXml(source))?.split('\n')[0]
   },
   async python(source, { code, folder }) {
-    try {
-      return String(await code.call(PARSE_PYTHON, [source], { folder, timeoutMs: 30_000 })) || undefined
-    } catch (error) {
-      if (error instanceof CallError && error.kind === 'cancelled') throw error
-      throw new CallError('check', `Python syntax cannot be checked: ${messageOf(error)}`)
-    }
+    const problem = await code.call(PARSE_PYTHON, [source], { folder, timeoutMs: 30_000 }).catch(asCheckFailure)
+    return String(problem) || undefined
   },
 }
 
@@ -89,7 +86,7 @@ export const syntaxChecks = (): Record<string, CheckType> => ({
         const valid = `valid ${LANGUAGES[language]}`
         if (bareProblem === undefined) return pass(`is ${valid}`)
         if (blocks.length === 0) return fail(`is not ${valid}: ${excerpt(bareProblem, 160)}`)
-        if (strict) return fail('is inside a ``` code fence')
+        if (strict) return fail('is inside a code fence')
         for (const block of blocks) {
           const problem = await problemIn(block)
           if (problem !== undefined) return fail(`is not ${valid}: ${excerpt(problem, 160)}`)

@@ -8,19 +8,26 @@ const LATER_TIME_LIMIT_MS = 50
 const SAFE_STEPS = 1e8
 const TOKEN = /\\[\s\S]|\[(?:\\[\s\S]|[^\]\\])*\]|\(\?|[*+?]\??|\{\d+(?:,\d*)?\}\??|[\s\S]/g
 
-/** The longest text on which even the worst backtracking of this pattern stays within SAFE_STEPS. */
+/**
+ * The longest text on which even the worst backtracking of this pattern stays within SAFE_STEPS.
+ * A start and k - 1 loops can split n characters in fewer than (n + k)^k / k! ways. A repeated group has no such bound.
+ */
 function safeLength(pattern: string): number {
   let loops = 1
   let steps = pattern.length + 1
+  const branches = [1]
   let previous = ''
   for (const [token] of pattern.matchAll(TOKEN)) {
     const repeats = /^(?:[*+]|\{\d)/.test(token)
-    if ((repeats && previous === ')') || /^\\[1-9k]/.test(token) || /^\{\d{3}/.test(token)) return -1
-    if (repeats && /[*+,]/.test(token)) loops++
-    else if (token === '|' || token.startsWith('?')) steps *= 2
+    if ((repeats && previous === ')') || /^(?:\\[1-9k]|\{\d{3})/.test(token)) return -1
+    if (repeats && /[*+,]/.test(token)) steps /= ++loops
+    else if (token.startsWith('?')) steps *= 2
+    else if (token.startsWith('(')) branches.push(1)
+    else if (token === '|') branches.push((branches.pop() ?? 1) + 1)
+    else if (token === ')') steps *= branches.pop() ?? 1
     previous = token
   }
-  return (SAFE_STEPS / steps) ** (1 / loops) - 1
+  return loops > 8 ? -1 : (SAFE_STEPS / steps) ** (1 / loops) - loops
 }
 
 let watchdog: { script: Script; context: { work?: () => unknown } } | undefined

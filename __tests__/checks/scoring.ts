@@ -1,0 +1,47 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Environment } from 'minijinja-js'
+import { onTestFinished } from 'vitest'
+import { compileCheck } from '../../src/checks/compile.js'
+import { scoreAnswer } from '../../src/checks/score.js'
+import { createCodeRunner } from '../../src/code/runner.js'
+import { workTreeFiles } from '../../src/suite/work-tree.js'
+import { cleanEnvironment, temporaryFolder } from '../support/project.js'
+
+export function checkContext({ files: content, ...overrides } = {}) {
+  const root = temporaryFolder(content)
+  const files = workTreeFiles(root)
+  const code = createCodeRunner({ files, env: cleanEnvironment, signal: new AbortController().signal })
+  onTestFinished(() => code.close())
+  return {
+    folder: '.',
+    files,
+    code,
+    env: {},
+    allowCode: true,
+    render: (template, { fields }) => new Environment().renderStr(template, fields),
+    readText: (path) => readFileSync(join(root, path), 'utf8'),
+    ...overrides,
+  }
+}
+
+export const caseOf = (fields = {}) => ({ id: 'case', fields, input: fields })
+
+/** `answer` is its text, or an answer's fields. */
+export function stepOf(answer, { name = 'main', prompt = '' } = {}) {
+  const full = { text: '', stop: 'end', latencyMs: 1, ...(typeof answer === 'string' ? { text: answer } : answer) }
+  const request = { kind: 'model', messages: [{ role: 'user', content: prompt }] }
+  return { name, request, answer: full, output: full.text }
+}
+
+export async function score(configs, answer, { fields, steps = [stepOf(answer)], extract, options, ...rest } = {}) {
+  const context = checkContext(rest)
+  const testCase = { ...caseOf(fields), extract }
+  const checks = configs.map((config) => (config.run ? config : compileCheck(config, context).bind(testCase)))
+  const last = steps.at(-1)
+  return scoreAnswer({ output: last.output, answer: last.answer, steps, testCase }, checks, options ?? {})
+}
+
+export const finding = async (config, answer, settings) => (await score([config], answer, settings)).checks[0]
+
+export const bind = (config, settings, fields) => compileCheck(config, checkContext(settings)).bind(caseOf(fields))
