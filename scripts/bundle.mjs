@@ -20,6 +20,10 @@ const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   minify: process.env.PROMPTGATE_MINIFY !== 'false',
   quiet: true,
   transpileOnly: true,
+}).catch((error) => {
+  // Left uncaught, Node would print the megabyte-long line of ncc that threw.
+  console.error(error.message)
+  process.exit(1)
 })
 
 const python = readdirSync('src/code/python').filter((name) => name.endsWith('.py'))

@@ -13,7 +13,7 @@ export async function action(): Promise<void> {
 /** A process that runs the user's JavaScript. */
 export async function worker(): Promise<void> {
   const { serveCalls } = await import('./code/js-worker.js')
-  serveCalls()
+  serveCalls((url) => import(/* webpackIgnore: true */ url))
 }
 
 /** Loaded into every Node process on the base side. */

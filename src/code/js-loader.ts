@@ -5,6 +5,8 @@ import { pathToFileURL } from 'node:url'
 import type { WorkerCode } from './protocol.js'
 
 export type UserFunction = (...args: unknown[]) => unknown
+/** Node's own `import()`. The entry passes it in, because both the bundler and jiti rewrite the ones in our source. */
+export type NativeImport = (url: string) => Promise<unknown>
 
 const TYPESCRIPT = /\.([cm]?ts|[jt]sx)$/
 /** What Node says of imports that are written for a bundler or a TypeScript runner. */
@@ -20,10 +22,10 @@ const NEEDS_COMPILING = [
   'ERR_REQUIRE_ESM',
 ]
 
-export async function loadFunction(code: WorkerCode): Promise<UserFunction> {
+export async function loadFunction(code: WorkerCode, nativeImport: NativeImport): Promise<UserFunction> {
   if (code.kind === 'inline') return compileInline(code.source, code.parameters)
   if (!existsSync(code.path)) throw new Error('The file does not exist.')
-  const exports = Object(await importFile(code.path))
+  const exports = Object(await importFile(code.path, nativeImport))
   const name = 'export' in code && code.export ? code.export : 'default'
   // An ES module sees CommonJS exports, and those of a compiled ES module, one `default` further down.
   const found = [exports, exports.default].map((holder) => member(holder, name))
@@ -52,10 +54,10 @@ function member(holder: unknown, name: string) {
   return { owner, value: owner?.[last] }
 }
 
-async function importFile(path: string): Promise<unknown> {
+async function importFile(path: string, nativeImport: NativeImport): Promise<unknown> {
   if (!TYPESCRIPT.test(path)) {
     try {
-      return await import(/* webpackIgnore: true */ pathToFileURL(path).href)
+      return await nativeImport(pathToFileURL(path).href)
     } catch (error) {
       if (!(error instanceof SyntaxError || NEEDS_COMPILING.includes(Object(error).code))) throw error
     }

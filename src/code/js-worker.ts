@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline'
 import { inspect } from 'node:util'
 import { messageOf } from '../core/errors.js'
 import { tail } from './failure.js'
-import { loadFunction, type UserFunction } from './js-loader.js'
+import { loadFunction, type NativeImport, type UserFunction } from './js-loader.js'
 import { programPath } from './programs.js'
 import {
   MAX_RESULT_BYTES,
@@ -18,7 +18,7 @@ import {
 } from './protocol.js'
 
 /** The JavaScript worker's entry: runs the user's functions until its requests end. */
-export function serveCalls(): void {
+export function serveCalls(nativeImport: NativeImport): void {
   const functions = new Map<number, UserFunction>()
   const unfinished = new Set<number>()
   const currentCall = new AsyncLocalStorage<number>()
@@ -26,7 +26,7 @@ export function serveCalls(): void {
   async function serve({ id, slot, code, args }: WorkerRequest): Promise<void> {
     try {
       if (code) {
-        functions.set(slot, await loadFunction(code))
+        functions.set(slot, await loadFunction(code, nativeImport))
         send({ type: 'loaded', id })
       }
     } catch (error) {

@@ -2,4 +2,4 @@
 import { createJiti } from 'jiti'
 
 const { serveCalls } = await createJiti(import.meta.url).import('./js-worker.ts')
-serveCalls()
+serveCalls((url) => import(url))
