@@ -12,11 +12,9 @@ export const TOKEN = 'write-token-0123456789'
 export const READ_ONLY_TOKEN = 'read-token-0123456789'
 export const DEPENDABOT = 'dependabot[bot]'
 
-let examples
-
 /** A copy of a payload that GitHub really sent. */
 export function examplePayload(event, wanted = (_payload) => true) {
-  examples ??= createRequire(import.meta.url)('@octokit/webhooks-examples')
+  const examples = createRequire(import.meta.url)('@octokit/webhooks-examples')
   return structuredClone(examples.find(({ name }) => name === event).examples.find(wanted))
 }
 
@@ -122,7 +120,7 @@ export async function fakeGitHub(files, { env: jobEnv = {}, http = false } = {})
     pull.head.ref = branch ?? `change-${number}`
     pull.head.repo = { ...pull.head.repo, fork, full_name: `${headOwner}/app`, owner: { login: headOwner } }
     api.pulls.set(number, pull)
-    let testMerge
+    let testMerge = ''
 
     function mergeOntoBase(message) {
       git(clone, 'checkout', '-q', '--detach', tip(pull.base.ref))
