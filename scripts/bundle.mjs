@@ -16,6 +16,7 @@ await ${entry}()
 process.chdir(root)
 const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   cache: false,
+  externals: { jiti: './jiti/lib/jiti.mjs' },
   license: 'licenses.txt',
   minify: process.env.PROMPTGATE_MINIFY !== 'false',
   quiet: true,
@@ -26,10 +27,14 @@ const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   process.exit(1)
 })
 
+const copy = (from, to, names) =>
+  Object.fromEntries(names.map((name) => [`${to}/${name}`, readFileSync(join(from, name))]))
 const python = readdirSync('src/code/python').filter((name) => name.endsWith('.py'))
 
 const files = {
-  ...Object.fromEntries(python.map((name) => [`python/${name}`, readFileSync(`src/code/python/${name}`)])),
+  ...copy('src/code/python', 'python', python),
+  // It comes bundled, and bundling it again would break the `import()` with which it loads the user's packages.
+  ...copy('node_modules/jiti', 'jiti', ['LICENSE', 'lib/jiti.mjs', 'dist/jiti.cjs', 'dist/babel.cjs']),
   ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, asset.source])),
   ...Object.fromEntries(entries.map((entry) => [`${entry}.js`, launcher(entry)])),
   'redirect-hooks.js': "import { resolveHook } from './index.js'\nexport const resolve = await resolveHook()\n",

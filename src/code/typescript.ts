@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { createJiti } from 'jiti/static'
+import { createJiti } from 'jiti'
 import { redirectionOf, toBase, wouldRunHead } from './head-paths.js'
 
 type Jiti = ReturnType<typeof createJiti>
