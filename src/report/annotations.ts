@@ -3,7 +3,7 @@ import type { Outcome } from '../core/outcome.js'
 import { plural } from '../core/plural.js'
 import type { Mask } from '../core/secrets.js'
 import { evidenceText, reasonsOf } from './case-facts.js'
-import { type Entry, entriesLabelled, gates, isShown } from './entries.js'
+import { confirmedEntries, type Entry, gates, isShown } from './entries.js'
 import { clip } from './excerpt.js'
 import { capitalised } from './figures.js'
 import { type PromptChange, promptChanges } from './prompt-changes.js'
@@ -69,7 +69,7 @@ function onPrompt(outcome: Outcome, change: PromptChange, regressed: Entry[]): A
 /** On the prompts that changed, and on the lines of the cases that regressed. Only what gates is an error. */
 export function annotationsOf(outcome: Outcome, options: { mask: Mask }): Annotation[] {
   const mask = withTokenShapes(options.mask)
-  const regressed = entriesLabelled(outcome, 'regressed')
+  const regressed = confirmedEntries(outcome)
   const all = [
     ...promptChanges(outcome)
       .flatMap((change) => onPrompt(outcome, change, regressed))

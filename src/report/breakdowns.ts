@@ -1,8 +1,9 @@
 import type { ComparedVariant } from '../core/comparison.js'
+import { whole } from '../core/plural.js'
 import { type Context, type Field, foldOf, listOf, tableOf, variantName } from './context.js'
 import { type Block, code, joined, type Line } from './document.js'
 import { type SuiteVariant, variantsOf } from './entries.js'
-import { beforeAndAfter, dollars, duration, fraction, whole } from './figures.js'
+import { beforeAndAfter, dollars, duration, fraction } from './figures.js'
 import { answerLabels, checkRates, type Rate, tagRates } from './rates.js'
 import { type Consumption, consumptionOf } from './spend.js'
 

@@ -1,10 +1,9 @@
 import type { StepResult } from '../core/check.js'
 import type { ComparedCase } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
-import { plural } from '../core/plural.js'
+import { plural, whole } from '../core/plural.js'
 import type { Result } from '../core/run.js'
 import { blamedChecks, scored } from './entries.js'
-import { whole } from './figures.js'
 
 // Plain sentences about one case, for every format.
 

@@ -4,7 +4,16 @@ import { caseDetail } from './case-detail.js'
 import { reasonsOf } from './case-facts.js'
 import { type Context, foldOf, groupBy, groupsOf, listOf, onVariant } from './context.js'
 import { type Block, code, codeList, type Line, paragraph, strong } from './document.js'
-import { type Entry, entriesLabelled, entriesWhere, failureOf, isShown, scored } from './entries.js'
+import {
+  confirmedEntries,
+  confirmedLabel,
+  type Entry,
+  entriesLabelled,
+  entriesWhere,
+  failureOf,
+  isShown,
+  scored,
+} from './entries.js'
 
 const NAMED_IN_A_GROUP = 5
 
@@ -68,7 +77,7 @@ export function regressions(context: Context): Block[] {
   const likely = entriesWhere(context.outcome, ({ likely, change }) => likely === true && change !== 'regressed')
   const lead = paragraph([strong('The likeliest cases'), ' behind the drop; none of these is confirmed by itself:'])
   return [
-    ...openSection(context, entriesLabelled(context.outcome, 'regressed'), 'regression'),
+    ...openSection(context, confirmedEntries(context.outcome), `${confirmedLabel(context.outcome)} case`),
     ...(likely.length > 0 ? [lead, ...openSection(context, likely, 'likely case')] : []),
   ]
 }
@@ -84,25 +93,22 @@ export function failures(context: Context): Block[] {
   return foldOf(title, [...inFull(context, failing.filter(isShown)), ...holdoutNote(failing)])
 }
 
-/** What could not be evaluated, by cause. An error can quote its input, so a holdout case's is told only by kind. */
+/** The grounds give the causes; this says which cases. An error can quote its input, so a holdout case's is not shown. */
 export function errors(context: Context): Block[] {
-  const failed = entriesWhere(context.outcome, (compared) => failureOf(compared) !== undefined).flatMap((entry) => {
-    const failure = failureOf(entry.compared)
-    return failure && !(context.outcome.dryRun && failure.kind === 'withheld') ? [{ ...entry, ...failure }] : []
+  const { outcome } = context
+  const failed = entriesWhere(outcome, (compared) => {
+    const failure = failureOf(compared)
+    return failure !== undefined && !(outcome.dryRun && failure.kind === 'withheld')
   })
-  const groups = groupBy(failed, (entry) => (isShown(entry) ? entry.message + entry.where : entry.kind))
-  return listOf(
-    context,
-    groups.sort((a, b) => b.length - a.length),
-    'error',
-    (group): Line => {
-      const [first] = group
-      if (!isShown(first)) return [`${plural(group.length, 'holdout case')} could not be evaluated (${first.kind}).`]
-      const ids = [...new Set(group.map(({ compared }) => compared.case.id))]
-      const place = group.every(({ variant }) => variant === first.variant) ? onVariant(context.outcome, first) : []
-      return [...codeList(ids, 3), ...place, `${first.where}: `, { text: first.message, max: 600 }]
-    },
-  )
+  const groups = groupBy(failed.filter(isShown), ({ compared }) => JSON.stringify(failureOf(compared)))
+  const list = listOf(context, groups, 'error', (group): Line => {
+    const [first] = group
+    const { where, message = '' } = failureOf(first.compared) ?? {}
+    const ids = [...new Set(group.map(({ compared }) => compared.case.id))]
+    const place = group.every(({ variant }) => variant === first.variant) ? onVariant(outcome, first) : []
+    return [...codeList(ids, NAMED_IN_A_GROUP), ...place, `${where}: `, { text: message, max: 600 }]
+  })
+  return foldOf(plural(failed.length, 'case with an error', 'cases with errors'), [...list, ...holdoutNote(failed)])
 }
 
 function resultLine(context: Context, entry: Entry): Line {
@@ -114,16 +120,18 @@ function resultLine(context: Context, entry: Entry): Line {
 
 export function labelFolds(context: Context): Block[] {
   const { outcome } = context
-  const detailed = FOLDS.flatMap(([change, one, many, meaning]) => {
-    const entries = entriesLabelled(outcome, change)
-    const shown = worstFirst(entries.filter(isShown))
-    const isGoodNews = meaning === undefined
-    const max = isGoodNews ? Math.floor(context.room.foldedCases / 5) : context.room.foldedCases
-    const ids = () => [paragraph(codeList([...new Set(shown.map(({ compared }) => compared.case.id))], 10))]
-    const cases = max === 0 ? ids() : groupsOf(shown, max, 'case', (entry) => caseDetail(context, entry))
-    const blocks = [...(meaning ? [paragraph([meaning])] : []), ...cases, ...holdoutNote(entries)]
-    return entries.length === 0 ? [] : foldOf(plural(entries.length, one, many), blocks)
-  })
+  const detailed = FOLDS.filter(([change]) => change !== confirmedLabel(outcome)).flatMap(
+    ([change, one, many, meaning]) => {
+      const entries = entriesLabelled(outcome, change)
+      const shown = worstFirst(entries.filter(isShown))
+      const isGoodNews = meaning === undefined
+      const max = isGoodNews ? Math.floor(context.room.foldedCases / 5) : context.room.foldedCases
+      const ids = () => [paragraph(codeList([...new Set(shown.map(({ compared }) => compared.case.id))], 10))]
+      const cases = max === 0 ? ids() : groupsOf(shown, max, 'case', (entry) => caseDetail(context, entry))
+      const blocks = [...(meaning ? [paragraph([meaning])] : []), ...cases, ...holdoutNote(entries)]
+      return entries.length === 0 ? [] : foldOf(plural(entries.length, one, many), blocks)
+    },
+  )
   const unpaired = (['added', 'edited', 'removed'] as const).flatMap((change) => {
     const entries = entriesLabelled(outcome, change)
     const fails = ({ compared }: Entry) => Number(scored(compared.head)?.passed === false)

@@ -1,4 +1,5 @@
 import type { Outcome } from '../core/outcome.js'
+import { whole } from '../core/plural.js'
 import type { Mask } from '../core/secrets.js'
 import { consumptionFold, rateBlocks } from './breakdowns.js'
 import { errors, failures, labelFolds, quarantineFold, regressions } from './case-sections.js'
@@ -6,7 +7,6 @@ import { promptFold, removedVariants, ruleFold } from './change-sections.js'
 import { type Context, foldOf, tableOf, variantName } from './context.js'
 import { type Block, paragraph, type Report, type Room } from './document.js'
 import { isUntouched, variantsOf } from './entries.js'
-import { whole } from './figures.js'
 import { footerOf } from './footer.js'
 import { headline, toneOf } from './headline.js'
 import { rankings, scoreboard } from './scoreboard.js'
@@ -34,13 +34,13 @@ function runBlocks(context: Context): Block[] {
   return [
     ...groundBlocks(context),
     ...scoreboard(context),
-    ...errors(context),
     ...wayForward(context.outcome),
     ...rankings(context),
     ...rateBlocks(context),
     ...beganToFailBlocks(context),
     ...trendBlocks(context),
     ...failures(context),
+    ...errors(context),
     ...ruleFold(context),
     ...labelFolds(context),
     ...quarantineFold(context),
@@ -63,9 +63,9 @@ function comparisonBlocks(context: Context): Block[] {
     ...scoreboard(context),
     paragraph(flipsLine(outcome)),
     ...removedVariants(context),
-    ...errors(context),
     ...regressions(context),
     ...wayForward(outcome),
+    ...errors(context),
     ...promptFold(context),
     ...ruleFold(context),
     ...labelFolds(context),
@@ -73,6 +73,26 @@ function comparisonBlocks(context: Context): Block[] {
     ...quarantineFold(context),
     ...(touched ? breakdowns() : []),
     ...trendBlocks(context),
+  ]
+}
+
+/** All but the single cases, for a page that lists those itself. */
+export function overviewBlocks(context: Context): Block[] {
+  const { outcome } = context
+  if (outcome.verdict === null) return planBlocks(context)
+  return [
+    ...groundBlocks(context),
+    ...scoreboard(context),
+    ...(outcome.compared ? [paragraph(flipsLine(outcome))] : []),
+    ...removedVariants(context),
+    ...wayForward(outcome),
+    ...rankings(context),
+    ...rateBlocks(context),
+    ...beganToFailBlocks(context),
+    ...promptFold(context),
+    ...ruleFold(context),
+    ...consumptionFold(context),
+    ...foldOf('Trend', trendBlocks(context)),
   ]
 }
 

@@ -28,6 +28,11 @@ export function entriesWhere(outcome: Outcome, wanted: (compared: ComparedCase) 
 export const entriesLabelled = (outcome: Outcome, change: Change): Entry[] =>
   entriesWhere(outcome, (compared) => compared.change === change)
 
+/** The label of a case that fresh calls showed to be worse. */
+export const confirmedLabel = ({ mode }: Outcome): Change => (mode === 'drift' ? 'drifted' : 'regressed')
+
+export const confirmedEntries = (outcome: Outcome): Entry[] => entriesLabelled(outcome, confirmedLabel(outcome))
+
 export const isShown = ({ compared }: Entry): boolean => !compared.case.holdout
 
 export function total(outcome: Outcome, count: (variant: ComparedVariant) => number): number {

@@ -1,7 +1,5 @@
 import type { Interval } from '../core/comparison.js'
-import { plural } from '../core/plural.js'
-
-export const whole = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')
+import { plural, whole } from '../core/plural.js'
 
 export const fraction = ({ passed, total }: { passed: number; total: number }): string =>
   `${whole(passed)}/${whole(total)}`
@@ -67,3 +65,7 @@ export function sparkline(rates: readonly number[]): string {
 export function beforeAndAfter(before: string | undefined, after: string | undefined): string | undefined {
   return before === undefined || after === undefined || before === after ? after : `${before} → ${after}`
 }
+
+/** Where a chart of these rates starts: a round tenth, with room below the lowest. */
+export const chartFloor = (rates: readonly number[]): number =>
+  Math.max(0, Math.floor(Math.min(...rates) * 10) - 1) / 10

@@ -1,7 +1,7 @@
 import type { Outcome } from '../core/outcome.js'
-import { plural } from '../core/plural.js'
+import { plural, whole } from '../core/plural.js'
 import { code, codeList, joined, type Line } from './document.js'
-import { ago, shortCommit, whole } from './figures.js'
+import { ago, shortCommit } from './figures.js'
 import { spendText } from './spend.js'
 
 const DEFAULT_CONFIG = /^promptgate\.ya?ml$/

@@ -1,7 +1,7 @@
 import type { Ground, RuleChange } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
 import { plural } from '../core/plural.js'
-import { entriesLabelled, total, variantsOf } from './entries.js'
+import { confirmedEntries, total, variantsOf } from './entries.js'
 import { capitalised, fraction, listed } from './figures.js'
 import { spendText } from './spend.js'
 import { terminalText } from './terminal-text.js'
@@ -33,16 +33,20 @@ function inSuites(names: (string | undefined)[]): string {
 
 /** What got worse, whether or not it gates. */
 function findings(outcome: Outcome): string | undefined {
-  const regressed = entriesLabelled(outcome, 'regressed')
-  const grounds = outcome.grounds.filter(({ kind, gates }) => {
-    if (kind === 'limit') return gates || outcome.accepted !== undefined
-    return kind === 'net-loss' || (kind === 'drop' && regressed.length === 0)
-  })
+  const confirmed = confirmedEntries(outcome)
+  const suites = confirmed.map(({ suite }) => suite.suite.name)
+  if (outcome.mode === 'drift' && confirmed.length > 0 && outcome.verdict !== 'fail') {
+    return `confirmed model drift on ${plural(confirmed.length, 'case')}${inSuites(suites)}`
+  }
+  const drops = outcome.grounds.filter(({ kind }) => kind === 'drop' || kind === 'net-loss')
+  // Once accepted, nothing gates: a limit is named only where nothing else can have been what was accepted.
+  const onlyLimits = outcome.accepted !== undefined && confirmed.length + drops.length === 0
+  const grounds = [...drops, ...outcome.grounds.filter(({ kind, gates }) => kind === 'limit' && (gates || onlyLimits))]
   const words = GROUND_WORDS.filter(([kind]) => grounds.some((ground) => ground.kind === kind)).map(([, text]) => text)
-  if (regressed.length > 0) words.unshift(plural(regressed.length, 'confirmed regression'))
-  if (words.length === 0) return undefined
-  const suites = [...regressed.map(({ suite }) => suite.suite.name), ...grounds.map(({ suite }) => suite)]
-  return `${outcome.mode === 'drift' ? 'model drift: ' : ''}${listed(words)}${inSuites(suites)}`
+  if (confirmed.length > 0) {
+    words.unshift(plural(confirmed.length, outcome.mode === 'drift' ? 'drifted case' : 'confirmed regression'))
+  }
+  return words.length === 0 ? undefined : listed(words) + inSuites([...suites, ...grounds.map(({ suite }) => suite)])
 }
 
 function scores(outcome: Outcome): string {
@@ -76,7 +80,7 @@ function verdictText(outcome: Outcome): string {
   if (verdict === 'incomplete') return `Incomplete: ${unevaluated(outcome)}${found ? `; ${found}` : ''}`
   if (verdict === 'fail') return capitalised(found ?? 'failed')
   if (accepted) return `Accepted: ${found ?? 'a failing verdict'}`
-  if (found) return `${capitalised(found)}, not gating`
+  if (found) return capitalised(mode === 'drift' ? found : `${found}, not gating`)
   if (mode === 'run') return scores(outcome)
   if (!outcome.compared) return 'Nothing to compare'
   return mode === 'drift' ? 'No confirmed model drift' : 'No confirmed regression'

@@ -4,12 +4,10 @@ import type { Result, Trial } from '../core/run.js'
 import type { Mask } from '../core/secrets.js'
 import { failureOf } from './entries.js'
 import { headline } from './headline.js'
+import { inertJson } from './markup.js'
 import { answerLabels, checkRates, holdoutRate, type Rate, tagRates } from './rates.js'
 import { maskedJson, withTokenShapes } from './redact.js'
 import { consumptionOf } from './spend.js'
-
-// Escaped without loss, so that the file is safe to print in a terminal or a workflow's log.
-const UNSAFE_TO_PRINT = /#(?=#\[)|[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g
 
 function trialJson(trial: Trial, mask: Mask) {
   if (trial.kind === 'error') {
@@ -138,6 +136,5 @@ export function renderJson(outcome: Outcome, options: { mask: Mask }): string {
     finishedAt: new Date(outcome.finishedAt).toISOString(),
     suites: outcome.suites.map((suite) => suiteJson(suite, mask)),
   }
-  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${JSON.stringify(result).replace(UNSAFE_TO_PRINT, escaped)}\n`
+  return `${inertJson(result)}\n`
 }

@@ -2,7 +2,7 @@ import { markdownTable } from 'markdown-table'
 import type { Mask } from '../core/secrets.js'
 import { diffRows, textRows } from './diff-rows.js'
 import { type Block, type Chart, type Diff, type Items, type Line, omission } from './document.js'
-import { shortCommit } from './figures.js'
+import { chartFloor, shortCommit } from './figures.js'
 import { fence, inlineMarkdown, withoutMarkers } from './markdown-text.js'
 import { escapeMarkup } from './markup.js'
 import { withoutCommands } from './terminal-text.js'
@@ -48,7 +48,7 @@ function chartMarkdown({ points }: Chart): string {
     return seen.get(label) === 1 ? `"${label}"` : `"${label} (${seen.get(label)})"`
   })
   const percents = points.map(({ rate }) => Number((rate * 100).toFixed(1)))
-  const floor = Math.max(0, Math.floor(Math.min(...percents) / 10) * 10 - 10)
+  const floor = Math.round(chartFloor(points.map(({ rate }) => rate)) * 100)
   return fence('mermaid', [
     'xychart-beta',
     `  x-axis [${labels.join(', ')}]`,

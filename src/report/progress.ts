@@ -1,5 +1,6 @@
 import type { Progress } from '../core/outcome.js'
-import { dollars, duration, whole } from './figures.js'
+import { whole } from '../core/plural.js'
+import { dollars, duration } from './figures.js'
 
 const BAR_WIDTH = 20
 const REDRAW_MS = 100

@@ -1,9 +1,9 @@
 import type { ComparedSuite, ComparedVariant, Totals } from '../core/comparison.js'
-import { plural } from '../core/plural.js'
+import { plural, whole } from '../core/plural.js'
 import { type Context, type Field, listOf, sideNames, tableOf } from './context.js'
 import { type Block, code, type Line, paragraph } from './document.js'
 import { isUntouched, type SuiteVariant } from './entries.js'
-import { beforeAndAfter, dollars, fraction, percentRange, signed, signedRange, whole } from './figures.js'
+import { beforeAndAfter, dollars, fraction, percentRange, signed, signedRange } from './figures.js'
 import { holdoutRate } from './rates.js'
 import { consumptionOf, costPerThousand } from './spend.js'
 

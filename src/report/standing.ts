@@ -1,10 +1,10 @@
 import type { Ground } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
-import { plural } from '../core/plural.js'
+import { plural, whole } from '../core/plural.js'
 import { type Context, listOf } from './context.js'
 import { type Block, code, type Line, paragraph, strong } from './document.js'
 import { entriesWhere, failureOf, total } from './entries.js'
-import { listed, whole } from './figures.js'
+import { listed } from './figures.js'
 
 // The sentences around the verdict: why it is what it is, and what to do next.
 

@@ -1,0 +1,69 @@
+import { hash } from 'node:crypto'
+import type { Outcome } from '../core/outcome.js'
+import type { Mask } from '../core/secrets.js'
+import { overviewBlocks } from './compose.js'
+import type { Room } from './document.js'
+import { timestamp } from './figures.js'
+import { footerOf } from './footer.js'
+import { headline, toneOf } from './headline.js'
+import { escapeMarkup, inertJson } from './markup.js'
+import { blocksHtml, lineHtml } from './page/blocks.js'
+import { createDetail } from './page/browser-detail.js'
+import { startFilters } from './page/browser-filters.js'
+import { createGrid } from './page/browser-grid.js'
+import { createKit } from './page/browser-kit.js'
+import { pageData } from './page/data.js'
+import { STYLE } from './page/style.js'
+import { withTokenShapes } from './redact.js'
+import { withoutCommands } from './terminal-text.js'
+
+const OVERVIEW: Room = { openCases: 0, foldedCases: 0, rows: 200, answers: false, trend: true }
+
+const CASES = `<h2>Cases</h2>
+<noscript><p>The cases need JavaScript.</p></noscript>
+<div class="filters">
+<select id="suite" aria-label="Suite"></select>
+<select id="result" aria-label="Result"></select>
+<select id="tag" aria-label="Tag"></select>
+<input id="search" type="search" aria-label="Search" placeholder="Search ids, inputs, outputs and reasons ( / )">
+<span id="count" class="muted" role="status"></span>
+</div>
+<div class="scrolls"><table id="grid"><thead><tr id="columns"></tr></thead><tbody id="rows"></tbody></table></div>
+<button id="more" hidden>Show more cases</button>
+<dialog id="detail" aria-labelledby="detail-title">
+<header><h2 id="detail-title"></h2><button id="close">Close</button></header>
+<div id="detail-body"></div>
+</dialog>`
+
+const allowed = (source: string) => `'sha256-${hash('sha256', source, 'base64')}'`
+
+/** One page that needs no network, and whose policy allows only its own script and style. */
+export function renderHtml(outcome: Outcome, options: { mask: Mask }): string {
+  const mask = withTokenShapes(options.mask)
+  const script = `const kit = (${createKit})(document);
+(${startFilters})(document, kit, (${createGrid})(kit, (${createDetail})(kit)))`
+  const policy = `default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(STYLE)}; base-uri 'none'; form-action 'none'`
+  const title = escapeMarkup(mask(headline(outcome)))
+  const overview = withoutCommands(`<h1 class="${toneOf(outcome)}">${title}</h1>
+<p class="muted">${timestamp(outcome.finishedAt)} UTC · ${lineHtml(footerOf(outcome), mask)}</p>
+${blocksHtml(overviewBlocks({ outcome, mask, room: OVERVIEW }), mask)}`)
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>promptgate: ${title}</title>
+<style>${STYLE}</style>
+</head>
+<body>
+<main>
+${overview}
+${CASES}
+</main>
+<script type="application/json" id="data">${inertJson(pageData(outcome, mask))}</script>
+<script>${script}</script>
+</body>
+</html>
+`
+}

@@ -1,0 +1,156 @@
+import type { Change, ComparedCase, ComparedSuite } from '../../core/comparison.js'
+import { formatLocation } from '../../core/errors.js'
+import type { Outcome } from '../../core/outcome.js'
+import type { Trial } from '../../core/run.js'
+import type { Mask } from '../../core/secrets.js'
+import { evidenceText, firstDivergence, scoreText, trialsText } from '../case-facts.js'
+import { sideNames } from '../context.js'
+import { fieldChanges } from '../diff.js'
+import type { DiffPiece } from '../document.js'
+import { wordEdits } from '../edits.js'
+import { scored } from '../entries.js'
+import { capitalised } from '../figures.js'
+import { maskedJson } from '../redact.js'
+import { createTexts, type Text } from './texts.js'
+import { type PageTrial, type Pair, pageTrial, type State, stateOf, type Writer } from './trials.js'
+
+/** The nth trial or fresh pair, with the sides that have it. */
+export interface Round {
+  title: Text
+  base?: PageTrial
+  head?: PageTrial
+}
+
+export interface Cell {
+  /** Undefined for a removed case. */
+  state?: State
+  change?: Change
+  notes: Text[]
+  diff?: [DiffPiece['kind'], Text][]
+  rounds: Round[]
+}
+
+export interface Row {
+  id: Text
+  place: Text
+  tags: Text[]
+  input: Pair[]
+  /** One for each variant; null where the case does not apply. */
+  cells: (Cell | null)[]
+}
+
+export interface PageSuite {
+  name: Text
+  variants: Text[]
+  rows: Row[]
+  holdouts: number
+}
+
+export interface PageData {
+  sides: { base: string; head: string }
+  suites: PageSuite[]
+  fragments: string[]
+}
+
+/** Searching for the shortest diff takes milliseconds a case. Past this many, only the common start and end are found. */
+const MOST_SEARCHES = 500
+const WORST_FIRST: (Change | undefined)[] = ['regressed', 'error', 'unconfirmed', 'drifted', 'flaky', 'fixed']
+
+interface Builder extends Writer {
+  outcome: Outcome
+  /** Searches made so far, for each label. */
+  searches: Map<Change | undefined, number>
+}
+
+function diffOf({ base, head, change }: ComparedCase, { add, mask, searches }: Builder): Cell['diff'] {
+  const [old, now] = [scored(base)?.output, scored(head)?.output]
+  if (old === undefined || now === undefined || old === now) return undefined
+  const [before, after] = [mask(old), mask(now)]
+  const fields = fieldChanges(before, after, mask)
+  if (fields) return fields.map(({ kind, text }) => [kind, add(`${text}\n`)])
+  const made = searches.get(change) ?? 0
+  searches.set(change, made + 1)
+  return wordEdits(before, after, made < MOST_SEARCHES ? undefined : 0).map(({ kind, text }) => [kind, add(text)])
+}
+
+function cellOf(compared: ComparedCase, builder: Builder): Cell {
+  const { add, outcome } = builder
+  const { base, head, evidence, change } = compared
+  const round = (title: string, before: Trial | undefined, after: Trial | undefined): Round => ({
+    title: add(title),
+    base: before && pageTrial(before, builder),
+    head: after && pageTrial(after, builder),
+  })
+  const length = Math.max(base?.trials.length ?? 0, head?.trials.length ?? 0)
+  const diverged = firstDivergence(compared)
+  const notes = [
+    evidenceText(outcome, compared),
+    compared.likely && 'one of the likeliest cases behind the drop',
+    scoreText(compared),
+    trialsText(head),
+    diverged && `first step that diverged: ${diverged.after.name}`,
+    compared.case.quarantine !== undefined && `quarantined, so it does not gate: ${compared.case.quarantine}`,
+  ]
+  const fresh = evidence?.headOnly ? 'Fresh call' : 'Fresh pair'
+  return {
+    state: head && stateOf(head.trials[0]),
+    change,
+    notes: notes.flatMap((note) => (note ? [add(capitalised(note))] : [])),
+    diff: diffOf(compared, builder),
+    rounds: [
+      ...Array.from({ length }, (_, at) => round(`Trial ${at + 1}`, base?.trials[at], head?.trials[at])),
+      ...(evidence?.trials ?? []).map((pair, at) => round(`${fresh} ${at + 1}`, pair.base, pair.head)),
+    ],
+  }
+}
+
+function rankOf({ cells }: Row): number {
+  const ranks = cells.map((cell) => {
+    const rank = WORST_FIRST.indexOf(cell?.change)
+    return rank >= 0 ? rank : WORST_FIRST.length + (cell?.state === 'pass' || !cell ? 1 : 0)
+  })
+  return Math.min(...ranks)
+}
+
+function suiteOf({ suite, variants }: ComparedSuite, builder: Builder): PageSuite {
+  const { add, mask } = builder
+  const rows = new Map<string, Row>()
+  const holdouts = new Set<string>()
+  variants.forEach(({ cases }, column) => {
+    for (const compared of cases) {
+      const { id, holdout, input, tags, location } = compared.case
+      if (holdout) {
+        holdouts.add(id)
+        continue
+      }
+      // A removed case may have left its id to another.
+      const key = `${compared.head ? 'kept' : 'removed'} ${id}`
+      const row: Row = rows.get(key) ?? {
+        id: add(id),
+        place: add(formatLocation(location)),
+        tags: tags.map((tag) => add(tag)),
+        input: Object.entries(input).map(([name, value]) => [
+          add(name),
+          add(typeof value === 'string' ? value : maskedJson(value, mask, 2)),
+        ]),
+        cells: variants.map(() => null),
+      }
+      row.cells[column] = cellOf(compared, builder)
+      rows.set(key, row)
+    }
+  })
+  const ranked = [...rows.values()].map((row) => ({ row, rank: rankOf(row) })).sort((a, b) => a.rank - b.rank)
+  return {
+    name: add(suite.name),
+    variants: variants.map(({ variant }) => add(variant.name)),
+    rows: ranked.map(({ row }) => row),
+    holdouts: holdouts.size,
+  }
+}
+
+/** All that the page's script shows, worded, masked and without holdout cases. */
+export function pageData(outcome: Outcome, mask: Mask): PageData {
+  const { add, fragments } = createTexts(mask)
+  const builder: Builder = { outcome, mask, add, searches: new Map() }
+  return { sides: sideNames(outcome), suites: outcome.suites.map((suite) => suiteOf(suite, builder)), fragments }
+}

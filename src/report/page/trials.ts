@@ -1,0 +1,90 @@
+import type { StepResult } from '../../core/check.js'
+import { plural } from '../../core/plural.js'
+import type { Request } from '../../core/request.js'
+import type { Trial } from '../../core/run.js'
+import type { Mask } from '../../core/secrets.js'
+import { describeRequest } from '../../providers/wire-request.js'
+import { dollars, duration } from '../figures.js'
+import { maskedJson } from '../redact.js'
+import type { Text } from './texts.js'
+
+export type State = 'pass' | 'fail' | 'error'
+
+/** A label and its text. */
+export type Pair = [Text, Text]
+
+export interface PageTrial {
+  state: State
+  facts: Text
+  output: Text
+  checks: [State, Text][]
+  /** Shown folded: whole answers, reasoning, tool calls and requests. */
+  extras: Pair[]
+}
+
+export interface Writer {
+  add(text: string): Text
+  mask: Mask
+}
+
+export const stateOf = (trial: Trial): State => (trial.kind === 'error' ? 'error' : trial.passed ? 'pass' : 'fail')
+
+function requestText(request: Request, mask: Mask): string {
+  switch (request.kind) {
+    case 'model': {
+      const { url, body } = describeRequest(request)
+      // A user name, a password or a query can be a credential.
+      return `POST ${url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/, '?…')}\n${maskedJson(body, mask, 2)}`
+    }
+    case 'target':
+      return `${request.target.label}\n${maskedJson(request.input, mask, 2)}`
+    case 'recorded':
+      return `Recorded, and not sent\n${maskedJson(request.messages, mask, 2)}`
+    case 'embedding':
+      return request.input
+  }
+}
+
+function stepExtras(step: StepResult, trial: Trial, { add, mask }: Writer): Pair[] {
+  const { answer, name, request } = step
+  const isOutput = trial.kind === 'scored' && step === trial.steps.at(-1) && answer.text === trial.output
+  const extras = {
+    Request: requestText(request, mask),
+    Reasoning: answer.reasoning,
+    'Whole answer': isOutput ? undefined : answer.text,
+    'Tool calls': answer.toolCalls && maskedJson(answer.toolCalls, mask, 2),
+  }
+  return Object.entries(extras).flatMap(([label, text]): Pair[] =>
+    text ? [[add(trial.steps.length > 1 ? `${label} of step ${name}` : label), add(text)]] : [],
+  )
+}
+
+export function pageTrial(trial: Trial, writer: Writer): PageTrial {
+  const { add } = writer
+  const extras = trial.steps.flatMap((step) => stepExtras(step, trial, writer))
+  if (trial.kind === 'error') {
+    return { state: 'error', facts: add(trial.failure.kind), output: add(trial.failure.message), checks: [], extras }
+  }
+  const { model, usage, firstTokenMs } = trial.steps.at(-1)?.answer ?? {}
+  const facts = [
+    `score ${trial.score.toFixed(2)}`,
+    trial.label,
+    trial.byBaseChecks && "passes by the base's checks",
+    model,
+    usage && plural(usage.input + usage.output, 'token'),
+    trial.cost === undefined ? 'cost unknown' : dollars(trial.cost),
+    duration(trial.latencyMs),
+    firstTokenMs !== undefined && `first token after ${duration(firstTokenMs)}`,
+  ]
+  const checks = trial.checks.map(({ name, passed, reason, judgement }): [State, Text] => [
+    passed ? 'pass' : 'fail',
+    add(`${name}: ${reason}${judgement && !reason.includes(judgement) ? `\nThe judge: ${judgement}` : ''}`),
+  ])
+  return {
+    state: stateOf(trial),
+    facts: add(facts.filter(Boolean).join(' · ')),
+    output: add(trial.output),
+    checks,
+    extras,
+  }
+}
