@@ -101,7 +101,9 @@ test.each(['max-tokens', 'max-cost', 'not-max-cost'])('%s is an error when the f
 })
 
 test('a schema is read from a YAML file, and follows its own references', async () => {
-  const files = { 's.yaml': 'items: { $ref: "#/$defs/id" }\n$defs:\n  id: { type: integer }\n' }
+  const files = {
+    's.yaml': 'title: "{{ no.template }}"\nitems: { $ref: "#/$defs/id" }\n$defs:\n  id: { type: integer }\n',
+  }
   const config = { 'json-schema': { file: 's.yaml' } }
   expect((await finding(config, '[1, 2]', { files })).passed).toBe(true)
   expect((await finding(config, '[1, "2"]', { files })).reason).toMatch(/at `\[1\]`/)

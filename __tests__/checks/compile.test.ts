@@ -72,6 +72,8 @@ test.each([
   [{ 'contains-all': '{{ words }}' }, { words: ['a', 'b'] }, 'b a', 'a'],
   [{ words: { max: '{{ limit }}' } }, { limit: '2' }, 'a b', 'a b c'],
   [{ fields: { n: '{{ want.n }}' } }, { want: { n: 2 } }, '{"n":2}', '{"n":"2"}'],
+  [{ fields: { n: '{{ n }}' }, tolerance: 0 }, { n: '2.50' }, '{"n":2.5}', '{"n":2.6}'],
+  [{ contains: '{{ list }}' }, { list: [7] }, 'It is [7]', '7'],
   [{ 'any-of': [{ equals: '{{ a }}' }] }, { a: 'x' }, 'x', 'y'],
 ])('%j takes its values from the case', async (config, fields, good, bad) => {
   expect((await finding(config, good, { fields })).passed).toBe(true)

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Environment } from 'minijinja-js'
 import { onTestFinished } from 'vitest'
+import { answerText } from '../../src/checks/answer-text.js'
 import { compileCheck } from '../../src/checks/compile.js'
 import { scoreAnswer } from '../../src/checks/score.js'
 import { createCodeRunner } from '../../src/code/runner.js'
@@ -31,7 +32,7 @@ export const caseOf = (fields = {}) => ({ id: 'case', fields, input: fields })
 export function stepOf(answer, { name = 'main', prompt = '' } = {}) {
   const full = { text: '', stop: 'end', latencyMs: 1, ...(typeof answer === 'string' ? { text: answer } : answer) }
   const request = { kind: 'model', messages: [{ role: 'user', content: prompt }] }
-  return { name, request, answer: full, output: full.text }
+  return { name, request, answer: full, output: answerText(full) }
 }
 
 export async function score(configs, answer, { fields, steps = [stepOf(answer)], extract, options, ...rest } = {}) {

@@ -41,7 +41,7 @@ export interface CheckType {
   /** Keys whose text is not a template. */
   verbatim: readonly string[]
   /** Its argument may be `{file}`, which stands for that file's text. */
-  readsFile?: boolean
+  readsFile?: 'template' | 'data'
   /** Its argument is a list of checks. */
   holdsChecks?: boolean
   /** `settings` have passed `schema`. */

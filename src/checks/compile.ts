@@ -3,8 +3,7 @@ import { ConfigError } from '../core/errors.js'
 import { canonicalJson, isJsonObject } from '../core/json.js'
 import { didYouMean } from '../core/suggest.js'
 import type { Case } from '../core/suite.js'
-import { answerText } from './answer-text.js'
-import { type CheckContext, type Rule, refuseFromFork } from './check-type.js'
+import { type CheckContext, type CheckType, type Rule, refuseFromFork } from './check-type.js'
 import { type Entry, parseSettings, readEntry } from './entry.js'
 import { templateOf } from './templates.js'
 
@@ -31,8 +30,7 @@ function negated(run: Rule['run']): Rule['run'] {
 function atStep(name: string, input: CheckInput): CheckInput {
   const step = input.steps.find((candidate) => candidate.name === name)
   if (!step) throw new Error(`there is no step "${name}"`)
-  const output = step.answer.text.trim() === '' && step.output.trim() === '' ? answerText(step.answer) : step.output
-  return { ...input, output, answer: step.answer, steps: [step] }
+  return { ...input, output: step.output, answer: step.answer, steps: [step] }
 }
 
 const shown = (value: unknown): string => (typeof value === 'string' ? value : canonicalJson(value))
@@ -74,20 +72,27 @@ function build(entry: Entry, settings: Entry['settings'], context: CheckContext)
   }
 }
 
+/** A list or mapping from the case is printed, as in any template, where the check cannot take it as it is. */
+function needsText(type: CheckType, argument: unknown): boolean {
+  return typeof argument === 'object' && argument !== null && !type.schema().shape.argument.safeParse(argument).success
+}
+
 function compile(config: unknown, context: CheckContext): CompiledCheck {
   const entry = readEntry(config)
   const { settings, step, type } = entry
   if (step !== undefined && context.steps && !context.steps.includes(step)) {
     throw new ConfigError(`no variant of this suite has a step "${step}".${didYouMean(step, context.steps)}`)
   }
+  const verbatim = [...type.verbatim, ...(type.holdsChecks ? ['argument'] : [])]
   if (type.readsFile && isJsonObject(settings.argument) && typeof settings.argument.file === 'string') {
     refuseFromFork(context, 'read a file')
     settings.argument = context.readText(settings.argument.file)
+    if (type.readsFile === 'data') verbatim.push('argument')
   }
   const members = type.holdsChecks && Array.isArray(settings.argument) ? settings.argument : undefined
   const compiledMembers = members?.map((member) => compileCheck(member, context))
-  const isTemplate = (key: string): boolean => !type.verbatim.includes(key) && !(type.holdsChecks && key === 'argument')
-  const render = templateOf(Object.fromEntries(Object.entries(settings).filter(([key]) => isTemplate(key))), context)
+  const templates = Object.entries(settings).filter(([key]) => !verbatim.includes(key))
+  const render = templateOf(Object.fromEntries(templates), context)
   if (!render && !compiledMembers) {
     const check = build(entry, settings, context)
     return { bind: () => check }
@@ -97,6 +102,9 @@ function compile(config: unknown, context: CheckContext): CompiledCheck {
     bind(testCase) {
       const rendered = { ...(render?.(testCase) as Entry['settings'] | undefined) }
       if (compiledMembers) rendered.argument = compiledMembers.map((member) => member.bind(testCase))
+      else if (typeof settings.argument === 'string' && needsText(type, rendered.argument)) {
+        rendered.argument = context.render(settings.argument, testCase)
+      }
       return remembered(bound, JSON.stringify(rendered), () => build(entry, { ...settings, ...rendered }, context))
     },
   }

@@ -59,6 +59,6 @@ export const schemaChecks = (): Record<string, CheckType> => ({
         }
       },
     ),
-    readsFile: true,
+    readsFile: 'data',
   },
 })

@@ -7,7 +7,7 @@ import { type CheckType, checkType, fail, pass } from './check-type.js'
 import { quoteList } from './quote.js'
 import { parseRegex, regexTimeLimit } from './user-regex.js'
 
-const YEAR_OR_DATE = /^(?:19|20)\d\d(?:s|-\d\d(?:-\d\d(?:T\d\d)?|\d\d)?)?$/
+const YEAR_OR_DATE = /^(?:19|20)\d\d(?:s|-(?:19|20)\d\d|-\d\d(?:-\d\d(?:T\d\d)?)?)?$/
 
 /** Words with three digits or more, such as `A-1042` or `88213`; not a small number, a year or a date. */
 function usualIds(text: string): string[] {

@@ -31,12 +31,13 @@ function findingOf(
   { pass, score, reason }: Judgement,
   scale: Scale | undefined,
   threshold: number | undefined,
+  rubric: string,
 ): Finding {
   const [low, high] = scale ?? [0, 1]
   const points = score ?? (pass ? high : low)
   const mark = threshold ?? (low + high) / 2
   const passed = scale ? pass !== false && reaches(points, mark) : (pass ?? reaches(points, mark))
-  const verdict = passed ? 'meets the rubric' : 'does not meet the rubric'
+  const verdict = `${passed ? 'meets' : 'does not meet'} the rubric ${quote(rubric.trim())}`
   return {
     passed,
     score: (points - low) / (high - low),
@@ -45,7 +46,7 @@ function findingOf(
   }
 }
 
-const rubric = (): CheckType =>
+const rubricCheck = (): CheckType =>
   checkType(
     () => ({
       argument: filledText(),
@@ -79,7 +80,7 @@ const rubric = (): CheckType =>
           })
           const judgement = judgementOf(answer, scale)
           if ('objection' in judgement) throw new CallError('check', judgement.objection)
-          return findingOf(judgement, scale, threshold)
+          return findingOf(judgement, scale, threshold, argument)
         },
       }
     },
@@ -120,6 +121,6 @@ const similar = (): CheckType =>
   )
 
 export const meaningChecks = (): Record<string, CheckType> => ({
-  rubric: { ...rubric(), readsFile: true },
+  rubric: { ...rubricCheck(), readsFile: 'template' },
   similar: similar(),
 })

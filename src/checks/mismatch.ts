@@ -22,9 +22,11 @@ function sameScalar(wanted: Json, given: Json, leniency: Leniency): boolean {
   if (digits !== undefined)
     return digits === (typeof wanted === 'number' ? wanted.toFixed() : wanted) || wanted === given
   if (wanted === given) return true
-  if (typeof wanted === 'number' && typeof given === 'number') {
+  // Asking for a tolerance says that a cell's text is a number.
+  const number = typeof wanted === 'string' && leniency.tolerance !== undefined ? parseJson(wanted) : wanted
+  if (typeof number === 'number' && typeof given === 'number') {
     // 1.1 - 1 is a hair above 0.1.
-    return Math.abs(wanted - given) <= (leniency.tolerance ?? 0) * (1 + 1e-9)
+    return Math.abs(number - given) <= (leniency.tolerance ?? 0) * (1 + 1e-9)
   }
   if (typeof wanted !== 'string') return false
   if (typeof given === 'string') return leniency.ignoreCase === true && wanted.toLowerCase() === given.toLowerCase()

@@ -32,15 +32,14 @@ export async function scoreAnswer(
   options: { missing?: string; passMark?: number },
 ): Promise<Scored> {
   const { answer, steps, testCase } = input
-  const silent = answer.text.trim() === ''
-  let output = silent && input.output.trim() === '' ? answerText(answer) : input.output
+  let { output } = input
 
   if (answer.stop !== 'end') return labelled(answer.stop, output)
   for (const { name, answer: earlier } of steps) {
     if (earlier.stop !== 'end') return labelled(earlier.stop, output, `the answer of step \`${name}\``)
   }
   const mayBeEmpty = checks.some((check) => check.acceptsEmpty)
-  if (silent && !answer.toolCalls?.length && !mayBeEmpty) return labelled('empty', output)
+  if (answerText(answer).trim() === '' && !mayBeEmpty) return labelled('empty', output)
   if (options.missing !== undefined) return unscorable('extract', options.missing, output)
   if (testCase.extract) {
     const extracted = await testCase.extract.apply(output, answer, testCase)
