@@ -7,7 +7,7 @@ import type { Subject } from '../core/subject.js'
 import { decideAcceptance } from './accept.js'
 import { type Answers, evaluate, evaluationOf, withIncomplete } from './evaluate.js'
 import { type Evaluation, type Session, type SessionOptions, withSession } from './session.js'
-import { type BaseCommit, findBaseCommit, loadBase, loadForkHead } from './sides.js'
+import { findBaseCommit, loadBase, loadForkHead } from './sides.js'
 
 type BaselineLookup = Awaited<ReturnType<Store['readBaseline']>>
 
@@ -53,7 +53,7 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
 
   // The remote is read while the suites load.
   const finding = findBaseCommit(repository, subject)
-  const readingBaseline = finding.then(({ branch, commit }: BaseCommit) => store.readBaseline(branch, commit))
+  const readingBaseline = finding.then(({ branch, commit }) => store.readBaseline(branch, commit))
   const readingKept = number === undefined ? undefined : store.readPullRequest(number)
   const reading = Promise.allSettled([readingBaseline, readingKept])
   const loadSides = async () => {
@@ -63,13 +63,11 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
   }
   const { head, base } = await loadSides().finally(() => reading)
   const [{ commit, name }, lookup, keptLookup] = await Promise.all([finding, readingBaseline, readingKept])
-  if (base.kind === 'unreadable') return withoutBase(session, base.reason)
   if (keptLookup?.kind === 'unreadable')
     notices.push(`This pull request's stored answers could not be read: ${keptLookup.reason}`)
 
   const baseline = lookup.kind === 'found' ? lookup : undefined
   const kept = keptLookup?.kind === 'found' ? keptLookup : undefined
-  const baseProject = base.kind === 'loaded' ? base.project : undefined
   const use = baselineUse(lookup, commit)
   const keepsAnswers = options.ci && number !== undefined && !options.dryRun && !options.ci.shard?.index
   const notStored = (answers: Answers) =>
@@ -78,7 +76,7 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
   const evaluated = await evaluate(session, {
     mode: 'check',
     head,
-    base: baseProject,
+    base: base.project,
     store,
     // The pull request's own come first, so that a retried job sees what the first one saw.
     stored: [kept?.answers, baseline?.answers].filter((answers) => answers !== undefined),
@@ -95,7 +93,7 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
   })
 
   // The base names the label, so that a pull request cannot choose one that it already has.
-  const label = (baseProject ?? head).acceptLabel
+  const label = (base.project ?? head).acceptLabel
   const decision = decideAcceptance(session, evaluated.comparison, { subject, label, stored: kept?.acceptance })
   const { comparison, accepted, granted } = decision
   const fresh = keepsAnswers ? notStored(evaluated.answers) : undefined
@@ -115,7 +113,7 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
     notices.push(WAY_FORWARD)
   }
 
-  const why = base.kind === 'absent' ? base.reason : (comparison.caveats[0] ?? 'No case is on both sides.')
+  const why = base.absent ?? comparison.caveats[0] ?? 'No case is on both sides.'
   return evaluationOf(
     session,
     { ...evaluated, comparison },
@@ -124,9 +122,7 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
       head: { commit: pull?.headCommit },
       base: { commit, name, baseline: use },
       nothingToCompare:
-        base.kind === 'absent' || (!comparison.compared && comparison.verdict === 'pass' && !options.dryRun)
-          ? why
-          : undefined,
+        base.absent || (!comparison.compared && comparison.verdict === 'pass' && !options.dryRun) ? why : undefined,
       accepted,
       acceptLabel: pull && label,
       trend: baseline?.recent ?? [],

@@ -87,7 +87,8 @@ export async function withSession<Done>(
     notices: [],
     load({ files, trusted, head } = { files: workTreeFiles(root) }) {
       const codeFiles = trusted ?? files
-      const code = createCodeRunner({ files: codeFiles, env, signal, headFolder: codeFiles.commit && root })
+      const headFolder = codeFiles.commit && root
+      const code = createCodeRunner({ files: codeFiles, env, signal, headFolder, concurrency: options.concurrency })
       closers.push(() => code.close().then(() => codeFiles.close()))
       return loadProject({ files, configPath, env, code, trusted, head })
     },

@@ -1,26 +1,27 @@
 import { fetchCommit, forkCommits, localBase, pullRequestBase } from '../baseline/base-commit.js'
 import { commitFiles } from '../baseline/commit-files.js'
 import type { Repository } from '../baseline/repository.js'
-import { ConfigError, messageOf } from '../core/errors.js'
+import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
 import type { Subject } from '../core/subject.js'
 import type { Project } from '../core/suite.js'
 import type { Session } from './session.js'
 
-export interface BaseCommit {
+/** A pull request that is read as data: its commit, and the one whose config is trusted. */
+interface Fork {
+  head: string
+  trusted: string
+}
+
+interface BaseCommit {
   commit: string
   name: string
   branch?: string
-  /** Set when the pull request is read as data: its commit, and the one whose config is trusted. */
-  fork?: { head: string; trusted: string }
+  fork?: Fork
 }
 
-export type BaseProject =
-  | { kind: 'loaded'; project: Project }
-  /** There is nothing to compare with, and that is in order. */
-  | { kind: 'absent'; reason: string }
-  /** There may be something to compare with, but it cannot be had. */
-  | { kind: 'unreadable'; reason: string }
+/** `absent` says why there is nothing to compare with. */
+type BaseProject = { project: Project; absent?: undefined } | { project?: undefined; absent: string }
 
 export async function findBaseCommit(repository: Repository, subject: Subject): Promise<BaseCommit> {
   if (subject.kind === 'local') return localBase(repository, subject.ref)
@@ -34,44 +35,26 @@ export async function findBaseCommit(repository: Repository, subject: Subject): 
   return { commit: base, ...branch, fork }
 }
 
-export async function loadForkHead(session: Session, fork: { head: string; trusted: string }): Promise<Project> {
+function trustedFiles(repository: Repository, fork: Fork): Promise<Files> {
+  return commitFiles(repository, fork.trusted, { useCheckout: true })
+}
+
+export async function loadForkHead(session: Session, fork: Fork): Promise<Project> {
   const repository = await session.repository()
-  const [files, trusted] = await Promise.all([
-    commitFiles(repository, fork.head),
-    commitFiles(repository, fork.trusted),
-  ])
+  const [files, trusted] = await Promise.all([commitFiles(repository, fork.head), trustedFiles(repository, fork)])
   return session.load({ files, trusted })
 }
 
-/** Notes when the commit cannot give a file that it holds, which must not be mistaken for a broken config. */
-function watchReads(files: Files, onFailure: (error: unknown) => void): Files {
-  return {
-    ...files,
-    read(path) {
-      try {
-        return files.read(path)
-      } catch (error) {
-        onFailure(error)
-        throw error
-      }
-    },
-  }
-}
-
+/** Rejects with a GitError when the base may hold something to compare with that cannot be had. */
 export async function loadBase(session: Session, { commit, fork }: BaseCommit, head: Project): Promise<BaseProject> {
-  let unreadable = false
+  const repository = await session.repository()
+  const files = await commitFiles(repository, commit, { useCheckout: true })
+  const trusted = fork && fork.trusted !== commit ? await trustedFiles(repository, fork) : undefined
   try {
-    const repository = await session.repository()
-    const files = watchReads(await commitFiles(repository, commit), () => {
-      unreadable = true
-    })
-    if (!files.read(session.configPath)) return { kind: 'absent', reason: `The base has no ${session.configPath}.` }
-    const trusted = fork && fork.trusted !== commit ? await commitFiles(repository, fork.trusted) : undefined
-    return { kind: 'loaded', project: await session.load({ files, trusted, head }) }
+    if (!files.read(session.configPath)) return { absent: `The base has no ${session.configPath}.` }
+    return { project: await session.load({ files, trusted, head }) }
   } catch (error) {
-    if (error instanceof ConfigError && !unreadable) {
-      return { kind: 'absent', reason: `The base's config is broken: ${error.message}` }
-    }
-    return { kind: 'unreadable', reason: `The base's files could not be read: ${messageOf(error)}` }
+    if (error instanceof ConfigError) return { absent: `The base's config is broken: ${error.message}` }
+    throw error
   }
 }
