@@ -1,0 +1,177 @@
+import type { Answer } from '../core/answer.js'
+import { isJsonObject, type JsonObject } from '../core/json.js'
+import { connectionFault, errorIn, type Fault, isFiltered, quote, replyFault, where } from './faults.js'
+import { asObject, asText, type Content, type OnDelta } from './formats/wire-format.js'
+import type { Headers, HttpClient } from './http-client.js'
+import { splitReasoning } from './reasoning.js'
+import { eventReader, plainReader, type ReplyReader } from './reply-reader.js'
+import type { Route } from './route.js'
+import { describeRequest, FORMATS, formatOf, type WireRequest } from './wire-request.js'
+
+const MEGABYTE = 2 ** 20
+const MAX_REPLY_BYTES = 16 * MEGABYTE
+/** A stream wraps every token in an event of a few hundred bytes. */
+const MAX_STREAM_BYTES = 64 * MEGABYTE
+
+export type Attempt = { headers: Headers } & ({ answer: Answer } | { fault: Fault })
+
+export interface AttemptOptions {
+  client: HttpClient
+  route: Route
+  /** Asked when the time is up: whether the call may only have been waiting in the server's queue. */
+  mayBeQueued(): boolean
+  onSent(): void
+  onText?(text: string, kind: 'text' | 'reasoning'): void
+  log?(entry: JsonObject): void
+}
+
+interface Exchange {
+  /** 0 when no reply came. */
+  status: number
+  headers: Headers
+  reader: ReplyReader
+  streamed: boolean
+  ended?: 'timeout' | 'too-large'
+  error?: unknown
+  latencyMs: number
+  firstTokenMs?: number
+}
+
+/** Sends a request once. */
+export async function attempt(request: WireRequest, options: AttemptOptions): Promise<Attempt> {
+  const { log, route, onText } = options
+  const { url, body } = describeRequest(request)
+  const copy = log && plainReader()
+  const exchange = await send(request, url, JSON.stringify(body), options, copy)
+  const { status, headers, latencyMs, firstTokenMs } = exchange
+  const result = interpret(exchange, request, route)
+  if (log && copy) {
+    const shown = Object.fromEntries([...headers].filter(([name]) => !/cookie|authorization|api-key/.test(name)))
+    const reply = status === 0 ? null : { status, headers: shown, body: copy.finish().text }
+    const error = 'kind' in result ? result.message : null
+    const entry = { at: new Date().toISOString(), url, request: body, reply, error, latencyMs }
+    log(JSON.parse(JSON.stringify(entry, (_, value) => (typeof value === 'string' ? route.mask(value) : value))))
+  }
+  if ('kind' in result) return { headers, fault: result }
+
+  if (onText && !exchange.streamed) {
+    if (result.reasoning) onText(result.reasoning, 'reasoning')
+    if (result.text) onText(result.text, 'text')
+  }
+  return {
+    headers,
+    answer: Object.assign(result, { cachedBy: cachedBy(headers), latencyMs, firstTokenMs, at: Date.now() }),
+  }
+}
+
+function send(request: WireRequest, url: string, body: string, options: AttemptOptions, copy?: ReplyReader) {
+  return new Promise<Exchange>((resolve) => {
+    const exchange: Exchange = { status: 0, headers: new Map(), reader: plainReader(), streamed: false, latencyMs: 0 }
+    let started = performance.now()
+    let bytes = 0
+    const elapsed = () => Math.round(performance.now() - started)
+    const onDelta: OnDelta = (text, kind) => {
+      if (text === '') return
+      exchange.firstTokenMs ??= elapsed()
+      if (kind !== 'tool') options.onText?.(text, kind)
+    }
+    const deadline = setTimeout(() => {
+      if (options.mayBeQueued()) return deadline.refresh()
+      exchange.ended = 'timeout'
+      breakOff(new Error('timed out'))
+    }, request.model.timeoutMs)
+
+    const breakOff = options.client.post(options.route, url, body, {
+      onSent() {
+        // Connecting is not the model's time.
+        started = performance.now()
+        options.onSent()
+      },
+      onHeaders(status, headers) {
+        exchange.status = status
+        exchange.headers = headers
+        // Errors come as plain JSON, and so does everything from a server that cannot stream.
+        if (request.kind === 'model' && status === 200 && headers.get('content-type')?.includes('event-stream')) {
+          exchange.streamed = true
+          exchange.reader = eventReader(FORMATS[request.model.api].stream(onDelta))
+        }
+      },
+      onData(chunk) {
+        bytes += chunk.length
+        if (bytes > sizeLimit(exchange)) {
+          exchange.ended = 'too-large'
+          throw new Error('too large')
+        }
+        copy?.add(chunk)
+        exchange.reader.add(chunk)
+      },
+      onEnd(error) {
+        clearTimeout(deadline)
+        exchange.error = error
+        exchange.latencyMs = elapsed()
+        resolve(exchange)
+      },
+    })
+  })
+}
+
+const sizeLimit = ({ streamed }: Exchange) => (streamed ? MAX_STREAM_BYTES : MAX_REPLY_BYTES)
+
+function interpret(exchange: Exchange, request: WireRequest, route: Route): Content | Fault {
+  const { model } = request
+  const { status, headers, ended } = exchange
+  const fault = (kind: Fault['kind'], what: string, retry?: Fault['retry']): Fault => ({
+    kind,
+    message: `${where(model, route)} ${what}`,
+    retry,
+  })
+  if (ended === 'too-large') {
+    return fault('rejected', `sent more than ${sizeLimit(exchange) / MEGABYTE} MB in one reply. Set "max-tokens".`)
+  }
+
+  const { body, text } = exchange.reader.finish()
+  const error = errorIn(body)
+  if (error || status >= 300) {
+    const reply = { status, headers, text, error: error ?? asObject(body) }
+    const filtered = request.kind === 'model' && isFiltered(reply)
+    return filtered ? { text: '', stop: 'filtered' } : replyFault(reply, model, route)
+  }
+
+  // A reply that is complete counts, whatever became of the connection after it.
+  const format = formatOf(request)
+  const content = isJsonObject(body) ? format.read(body) : undefined
+  if (content && isJsonObject(body)) {
+    const split = splitReasoning(content.text)
+    content.text = split.text
+    if (split.reasoning) content.reasoning = [content.reasoning, split.reasoning].filter(Boolean).join('\n\n')
+    content.id = asText(body.id) || undefined
+    content.model = asText(body.model) || undefined
+    return content
+  }
+
+  if (ended === 'timeout') {
+    const what = `did not answer within ${model.timeoutMs / 1000} s. If it is just slow, raise the model's "timeout".`
+    return fault('transient', what, 'timeout')
+  }
+  if (body === undefined && exchange.streamed) {
+    return fault('transient', 'ended its stream before the reply was complete. Run again later.', 'error')
+  }
+  if (body === undefined && exchange.error) return connectionFault(exchange.error, model, route)
+  const what = `sent no complete ${format.name} reply${quote(text, route)}. Check the base URL and "api".`
+  return fault('transient', what, 'error')
+}
+
+/** Gateways name their headers alike: `cf-aig-cache-status: HIT`, `helicone-cache: HIT`, `x-portkey-cache-status`. */
+function cachedBy(headers: Headers): string | undefined {
+  for (const [name, value] of headers) {
+    if (!name.includes('cache')) continue
+    // LiteLLM sends the key only with a hit.
+    if (
+      name === 'x-litellm-cache-key' ||
+      /(\b|_)hit\b/i.test(value) ||
+      (name.endsWith('-hit') && /^true$/i.test(value))
+    )
+      return name
+  }
+  return undefined
+}

@@ -1,0 +1,24 @@
+import type { JsonObject } from '../../core/json.js'
+import type { EmbeddingRequest } from '../../core/request.js'
+import { asObject, asObjects, type Content, readUsage, reportedCost } from './wire-format.js'
+
+export const embeddings = {
+  name: 'embeddings',
+  path: '/embeddings',
+
+  write({ model, input }: EmbeddingRequest): JsonObject {
+    return { model: model.name, input, ...model.params }
+  },
+
+  read(body: JsonObject): Content | undefined {
+    const vector = asObjects(body.data)[0]?.embedding
+    if (!Array.isArray(vector) || vector.length === 0 || vector.some((x) => typeof x !== 'number')) return undefined
+    const usage = asObject(body.usage)
+    return {
+      text: JSON.stringify(vector),
+      stop: 'end',
+      usage: readUsage(usage, 'prompt', 'completion'),
+      cost: reportedCost(usage),
+    }
+  },
+}

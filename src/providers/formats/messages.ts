@@ -1,0 +1,132 @@
+import type { Answer, Usage } from '../../core/answer.js'
+import type { Json, JsonObject } from '../../core/json.js'
+import type { Message } from '../../core/request.js'
+import {
+  asCount,
+  asObject,
+  asObjects,
+  asText,
+  joinParts,
+  linkToolCalls,
+  readToolCall,
+  reportedCost,
+  type WireFormat,
+} from './wire-format.js'
+
+/** This format demands a limit. Every model accepts this one, and it leaves room for some thinking. */
+const DEFAULT_MAX_TOKENS = 8192
+
+const STOPS = new Map<unknown, Answer['stop']>([
+  ['max_tokens', 'truncated'],
+  ['model_context_window_exceeded', 'truncated'],
+  ['pause_turn', 'truncated'],
+  ['schema_enforcement_failed', 'truncated'],
+  ['refusal', 'refused'],
+])
+
+const isInstruction = ({ role }: Message) => role === 'system' || role === 'developer'
+
+export const messages: WireFormat = {
+  name: 'Anthropic Messages',
+  path: '/messages',
+
+  write({ model, messages }) {
+    const { maxTokens, params, tools, schema } = model
+    const thinkingBudget = asCount(asObject(params.thinking).budget_tokens) ?? 0
+    const body: JsonObject = { model: model.name, max_tokens: maxTokens ?? DEFAULT_MAX_TOKENS + thinkingBudget }
+    const instructions = messages.filter(isInstruction).map(({ content }) => content)
+    if (instructions.length > 0) {
+      const allText = instructions.every((content) => typeof content === 'string')
+      body.system = allText ? instructions.join('\n\n') : instructions.flatMap(blocksOf)
+    }
+    body.messages = turnsOf(messages.filter((message) => !isInstruction(message)))
+    Object.assign(body, params)
+    if (tools?.length) {
+      const functions = tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }))
+      body.tools = [...functions, ...asObjects(params.tools)]
+    }
+    if (schema) body.output_config = { ...asObject(params.output_config), format: { type: 'json_schema', schema } }
+    if (model.stream) body.stream = true
+    return body
+  },
+
+  read(body) {
+    if (!Array.isArray(body.content)) return undefined
+    const calls = asObjects(body.content)
+      .filter((block) => block.type === 'tool_use')
+      .map((block) => readToolCall(block.id, block.name, block.partial_json || block.input))
+    const usage = asObject(body.usage)
+    return {
+      text: joinParts(body.content, 'text'),
+      toolCalls: calls.length > 0 ? calls : undefined,
+      reasoning: joinParts(body.content, 'thinking', 'thinking', '\n\n').trim() || undefined,
+      stop: STOPS.get(body.stop_reason) ?? 'end',
+      usage: usageOf(usage),
+      cost: reportedCost(usage),
+    }
+  },
+
+  stream(onDelta) {
+    const blocks = new Map<Json | undefined, JsonObject>()
+    let message: JsonObject = {}
+    let complete = false
+    return {
+      add(event) {
+        if (event === 'done') return
+        const delta = asObject(event.delta)
+        if (event.type === 'message_start') message = asObject(event.message)
+        else if (event.type === 'content_block_start') blocks.set(event.index, asObject(event.content_block))
+        else if (event.type === 'content_block_delta') {
+          const field =
+            delta.type === 'thinking_delta' ? 'thinking' : delta.type === 'text_delta' ? 'text' : 'partial_json'
+          const block = blocks.get(event.index) ?? { type: field }
+          block[field] = asText(block[field]) + asText(delta[field])
+          blocks.set(event.index, block)
+          onDelta(asText(delta[field]), field === 'text' ? 'text' : field === 'thinking' ? 'reasoning' : 'tool')
+        } else if (event.type === 'message_delta') {
+          // These counts are totals so far, and null where nothing has changed.
+          const counts = Object.entries(asObject(event.usage)).filter(([, count]) => count !== null)
+          message = { ...message, ...delta, usage: { ...asObject(message.usage), ...Object.fromEntries(counts) } }
+          complete ||= typeof delta.stop_reason === 'string'
+        } else if (event.type === 'message_stop') complete = true
+      },
+      body: () => (complete ? { ...message, content: [...blocks.values()] } : undefined),
+    }
+  },
+}
+
+function turnsOf(conversation: Message[]): JsonObject[] {
+  const turns: JsonObject[] = []
+  let results: Json[] = []
+  for (const { role, content, toolCalls, toolCallId } of linkToolCalls(conversation)) {
+    if (role === 'tool') {
+      // The results of parallel calls must share one turn.
+      if (results.length === 0) turns.push({ role: 'user', content: results })
+      results.push({ type: 'tool_result', tool_use_id: toolCallId, content })
+      continue
+    }
+    results = []
+    const uses = toolCalls.map(({ id, name, arguments: input }) => ({ type: 'tool_use', id, name, input }))
+    turns.push({ role, content: uses.length > 0 ? [...blocksOf(content), ...uses] : content })
+  }
+  return turns
+}
+
+function blocksOf(content: Message['content']): Json[] {
+  if (typeof content !== 'string') return content
+  return content === '' ? [] : [{ type: 'text', text: content }]
+}
+
+function usageOf(usage: JsonObject): Usage | undefined {
+  const uncached = asCount(usage.input_tokens)
+  if (uncached === undefined) return undefined
+  const cachedInput = asCount(usage.cache_read_input_tokens) || undefined
+  const cacheWrite = asCount(usage.cache_creation_input_tokens) || undefined
+  return {
+    input: uncached + (cachedInput ?? 0) + (cacheWrite ?? 0),
+    output: asCount(usage.output_tokens) ?? 0,
+    cachedInput,
+    cacheWrite,
+    reasoning: asCount(asObject(usage.output_tokens_details).thinking_tokens) || undefined,
+  }
+}

@@ -1,0 +1,99 @@
+import type { Answer } from '../../core/answer.js'
+import type { JsonObject } from '../../core/json.js'
+import {
+  argumentsText,
+  asObject,
+  asObjects,
+  asText,
+  joinParts,
+  linkToolCalls,
+  type OnDelta,
+  readToolCall,
+  readUsage,
+  reportedCost,
+  type WireFormat,
+} from './wire-format.js'
+
+const DELTAS = new Map<unknown, Parameters<OnDelta>[1]>([
+  ['response.output_text.delta', 'text'],
+  ['response.refusal.delta', 'text'],
+  ['response.reasoning_text.delta', 'reasoning'],
+  ['response.reasoning_summary_text.delta', 'reasoning'],
+  ['response.function_call_arguments.delta', 'tool'],
+])
+
+export const responses: WireFormat = {
+  name: 'Responses',
+  path: '/responses',
+
+  write({ model, messages }) {
+    const input = linkToolCalls(messages).flatMap(({ role, content, toolCalls, toolCallId }): JsonObject[] => {
+      if (role === 'tool') return [{ type: 'function_call_output', call_id: toolCallId, output: content }]
+      const calls = toolCalls.map((call) => ({
+        type: 'function_call',
+        call_id: call.id,
+        name: call.name,
+        arguments: argumentsText(call),
+      }))
+      return content === '' && calls.length > 0 ? calls : [{ type: 'message', role, content }, ...calls]
+    })
+    // Unlike Chat Completions, this format keeps every reply, and makes every tool strict, unless told not to.
+    const body: JsonObject = { model: model.name, input, store: false }
+    const { maxTokens, params, tools, schema } = model
+    if (maxTokens !== undefined) body.max_output_tokens = maxTokens
+    Object.assign(body, params)
+    if (tools?.length) {
+      const functions = tools.map((tool) => ({ type: 'function', ...tool, strict: tool.strict ?? false }))
+      body.tools = [...functions, ...asObjects(params.tools)]
+    }
+    if (schema) {
+      body.text = { ...asObject(params.text), format: { type: 'json_schema', name: 'answer', strict: true, schema } }
+    }
+    if (model.stream) body.stream = true
+    return body
+  },
+
+  read(body) {
+    const status = body.status ?? 'completed'
+    if (!Array.isArray(body.output) || (status !== 'completed' && status !== 'incomplete')) return undefined
+    const items = asObjects(body.output)
+    const ofType = (type: string) => items.filter((item) => item.type === type)
+    // Commentary is what a model says on its way to the answer.
+    const parts = ofType('message').flatMap((item) => (item.phase === 'commentary' ? [] : asObjects(item.content)))
+    const refusal = joinParts(parts, 'refusal', 'refusal')
+    const calls = ofType('function_call').map((item) => readToolCall(item.call_id, item.name, item.arguments))
+    const thoughts = ofType('reasoning').map(
+      (item) => joinParts(item.content, 'reasoning_text') || joinParts(item.summary, 'summary_text', 'text', '\n\n'),
+    )
+    const usage = asObject(body.usage)
+    return {
+      text: joinParts(parts, 'output_text') || refusal,
+      toolCalls: calls.length > 0 ? calls : undefined,
+      reasoning: thoughts.join('\n\n').trim() || undefined,
+      stop: stopOf(body, refusal),
+      usage: readUsage(usage, 'input', 'output'),
+      cost: reportedCost(usage),
+    }
+  },
+
+  stream(onDelta) {
+    const items: JsonObject[] = []
+    let final: JsonObject | undefined
+    return {
+      add(event) {
+        if (event === 'done') return
+        const kind = DELTAS.get(event.type)
+        if (kind) onDelta(asText(event.delta), kind)
+        else if (event.type === 'response.output_item.done') items.push(asObject(event.item))
+        else if (/^response\.(completed|incomplete|failed)$/.test(asText(event.type))) final = asObject(event.response)
+      },
+      // Some servers do not repeat the items in the last event.
+      body: () => final && (asObjects(final.output).length > 0 ? final : { ...final, output: items }),
+    }
+  },
+}
+
+function stopOf(body: JsonObject, refusal: string): Answer['stop'] {
+  if (body.status !== 'incomplete') return refusal ? 'refused' : 'end'
+  return asObject(body.incomplete_details).reason === 'content_filter' ? 'filtered' : 'truncated'
+}

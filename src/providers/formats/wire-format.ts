@@ -1,0 +1,92 @@
+import type { Answer, ToolCall, Usage } from '../../core/answer.js'
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../../core/json.js'
+import type { Message, ModelRequest } from '../../core/request.js'
+
+/** The part of an answer that is in a reply's body. */
+export type Content = Omit<Answer, 'latencyMs' | 'firstTokenMs' | 'at' | 'cachedBy'>
+
+export type OnDelta = (text: string, kind: 'text' | 'reasoning' | 'tool') => void
+
+/** Rebuilds from a stream's events the body that a plain request would have got. */
+export interface StreamReader {
+  /** `done` is the `[DONE]` marker. */
+  add(event: JsonObject | 'done'): void
+  /** Undefined unless the stream said that the reply was complete. */
+  body(): JsonObject | undefined
+}
+
+export interface WireFormat {
+  /** For messages. */
+  name: string
+  path: string
+  write(request: ModelRequest): JsonObject
+  /** Undefined when the body holds no answer in this format. */
+  read(body: JsonObject): Content | undefined
+  stream(onDelta: OnDelta): StreamReader
+}
+
+// Compatible servers leave out, or set to null, almost any field.
+export const asObject = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {})
+export const asObjects = (value: Json | undefined): JsonObject[] =>
+  Array.isArray(value) ? value.filter(isJsonObject) : []
+export const asText = (value: Json | undefined): string => (typeof value === 'string' ? value : '')
+export const asCount = (value: Json | undefined): number | undefined =>
+  typeof value === 'number' && value >= 0 ? value : undefined
+
+/** The `field` of every part of this `type`, joined. */
+export function joinParts(parts: Json | undefined, type: string, field = 'text', separator = ''): string {
+  return asObjects(parts)
+    .filter((part) => part.type === type)
+    .map((part) => asText(part[field]))
+    .join(separator)
+}
+
+export function readToolCall(id: Json | undefined, name: Json | undefined, given: Json | undefined): ToolCall {
+  const parsed = typeof given === 'string' ? parseJson(given.trim() || '{}') : (given ?? {})
+  return { id: asText(id) || undefined, name: asText(name), arguments: parsed === undefined ? asText(given) : parsed }
+}
+
+export function argumentsText(call: ToolCall): string {
+  return typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments)
+}
+
+/** OpenAI's two formats count alike, under different names. */
+export function readUsage(usage: JsonObject, inputName: string, outputName: string): Usage | undefined {
+  const input = asCount(usage[`${inputName}_tokens`])
+  if (input === undefined) return undefined
+  const inputDetails = asObject(usage[`${inputName}_tokens_details`])
+  const counted = asCount(usage[`${outputName}_tokens`]) ?? 0
+  // Gemini and xAI bill thinking as output, but count it only in the total.
+  const output = Math.max(counted, (asCount(usage.total_tokens) ?? 0) - input)
+  return {
+    input,
+    output,
+    cachedInput: asCount(inputDetails.cached_tokens) || undefined,
+    cacheWrite: asCount(inputDetails.cache_write_tokens) || undefined,
+    reasoning:
+      asCount(asObject(usage[`${outputName}_tokens_details`]).reasoning_tokens) || output - counted || undefined,
+  }
+}
+
+/** OpenRouter's charge. With the user's own upstream key, `cost` is only OpenRouter's fee. */
+export function reportedCost(usage: JsonObject): number | undefined {
+  const cost = asCount(usage.cost)
+  if (cost === undefined || usage.is_byok !== true) return cost
+  return cost + (asCount(asObject(usage.cost_details).upstream_inference_cost) ?? 0)
+}
+
+type LinkedMessage = Omit<Message, 'toolCalls' | 'toolCallId'> & {
+  toolCalls: (ToolCall & { id: string })[]
+  toolCallId: string
+}
+
+/** Providers want ids that tie each tool result to its call. Where the user gave none, they pair in order. */
+export function linkToolCalls(messages: Message[]): LinkedMessage[] {
+  let unanswered: string[] = []
+  return messages.map(({ role, content, ...message }, position) => {
+    const toolCalls = (message.toolCalls ?? []).map((call, n) => ({ ...call, id: call.id ?? `call_${position}_${n}` }))
+    const toolCallId = role === 'tool' ? (message.toolCallId ?? unanswered[0] ?? '') : ''
+    unanswered = role === 'tool' ? unanswered.filter((id) => id !== toolCallId) : toolCalls.map((call) => call.id)
+    return { role, content, toolCalls, toolCallId }
+  })
+}

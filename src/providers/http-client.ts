@@ -1,0 +1,95 @@
+import { setMaxListeners } from 'node:events'
+import type { buildConnector, Dispatcher } from 'undici'
+import Agent from 'undici/lib/dispatcher/agent.js'
+import type { Route } from './route.js'
+
+/** Names are in lower case. */
+export type Headers = Map<string, string>
+
+export interface Receiver {
+  onSent(): void
+  onHeaders(status: number, headers: Headers): void
+  /** What it throws ends the exchange. */
+  onData(chunk: Buffer): void
+  /** Called exactly once. */
+  onEnd(error?: unknown): void
+}
+
+export interface HttpClient {
+  /** Never follows a redirect. Returns a function that breaks the exchange off. */
+  post(route: Route, url: string, body: string, receiver: Receiver): (reason: Error) => void
+  /** Ends every exchange at once. */
+  destroy(): Promise<void>
+}
+
+// Each attempt has one deadline of its own.
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 }
+
+/** Uses `dispatch`, which spares each call the stream and the promises that `request` makes. */
+export function createHttpClient(): HttpClient {
+  // undici leaves a socket that is still connecting open, and with it the process.
+  const closing = new AbortController()
+  setMaxListeners(0, closing.signal)
+  const connect = { signal: closing.signal } as buildConnector.BuildOptions
+  const direct = new Agent({ ...NO_TIMEOUTS, connect })
+  const proxies = new Map<string, Promise<Dispatcher>>()
+  const open = new Set<(reason: Error) => void>()
+
+  function proxyAgent(uri: string): Promise<Dispatcher> {
+    const options = { ...NO_TIMEOUTS, uri, proxyTls: connect, proxyTunnel: false }
+    const agent = proxies.get(uri) ?? import('undici').then(({ ProxyAgent }) => new ProxyAgent(options))
+    proxies.set(uri, agent)
+    return agent
+  }
+
+  return {
+    post({ origin, headers, proxy }, url, body, receiver) {
+      let abort: ((reason?: Error) => void) | undefined
+      const end = (error?: unknown) => open.delete(breakOff) && receiver.onEnd(error)
+      const breakOff = (reason: Error) => {
+        end(reason)
+        abort?.(reason)
+      }
+      open.add(breakOff)
+
+      const request = { origin, path: url.slice(origin.length), method: 'POST', headers, body } as const
+      const handler: Dispatcher.DispatchHandlers = {
+        onConnect(abortRequest) {
+          abort = abortRequest
+          if (open.has(breakOff)) receiver.onSent()
+          else abortRequest()
+        },
+        onHeaders(status, raw) {
+          receiver.onHeaders(status, parseHeaders(raw))
+          return true
+        },
+        onData(chunk) {
+          receiver.onData(chunk)
+          return true
+        },
+        onComplete: () => end(),
+        onError: end,
+      }
+      if (proxy === undefined) direct.dispatch(request, handler)
+      else {
+        proxyAgent(proxy.url.href)
+          .then((agent) => agent.dispatch({ ...request, headers: { ...headers } }, handler))
+          .catch(end)
+      }
+      return breakOff
+    },
+
+    async destroy() {
+      for (const breakOff of open) breakOff(new Error('closed'))
+      const destroyed = [direct.destroy(), ...[...proxies.values()].map(async (agent) => (await agent).destroy())]
+      closing.abort()
+      await Promise.allSettled(destroyed)
+    },
+  }
+}
+
+function parseHeaders(raw: Buffer[]): Headers {
+  const headers: Headers = new Map()
+  for (let i = 0; i < raw.length; i += 2) headers.set(String(raw[i]).toLowerCase(), String(raw[i + 1]))
+  return headers
+}

@@ -1,0 +1,154 @@
+import type { Answer } from '../../core/answer.js'
+import { CallError, type Failure, messageOf } from '../../core/errors.js'
+import type { Attempt } from '../attempt.js'
+import { type Call, type Job, Lane } from './lane.js'
+import { Window } from './window.js'
+
+/** A larger window opens in steps, because a refusal comes back within a few of them and stops the rest. */
+const OPENING_STEP = 6
+const OPENING_INTERVAL_MS = 3
+
+/** Sends one server's calls: as many at once as it takes well, and each model's as fast as its limits allow. */
+export class Endpoint {
+  /** By the key's variable, then by model. */
+  private readonly lanes = new Map<string, Map<string, Lane>>()
+  /** Least recently served first. */
+  private readonly turns: Lane[] = []
+  private readonly closedKeys = new Map<string, Failure>()
+  private readonly window: Window | undefined
+  private opened: number
+  private inFlight = 0
+  private answered = 0
+  private opening: NodeJS.Timeout | undefined
+  private alarm: { at: number; timer: NodeJS.Timeout } | undefined
+
+  /** `concurrency` takes the window's place. `mayQueue` is false for a vendor's own service. */
+  constructor(private readonly options: { concurrency?: number; mayQueue: boolean }) {
+    this.window = options.concurrency === undefined ? new Window(options.mayQueue) : undefined
+    this.opened = this.size
+  }
+
+  submit(key: string, model: string, job: Job): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      this.laneFor(key, model).add({ job, attempts: 0, spent: 0, resolve, reject })
+      this.pump()
+    })
+  }
+
+  /** Fails every call that is not in flight. */
+  close(failure: Failure): void {
+    for (const lane of this.turns) lane.close(failure)
+    clearTimeout(this.opening)
+    clearTimeout(this.alarm?.timer)
+  }
+
+  private get size(): number {
+    return this.options.concurrency ?? this.window?.size ?? 1
+  }
+
+  private laneFor(key: string, model: string): Lane {
+    const lanes = this.lanes.get(key) ?? new Map<string, Lane>()
+    let lane = lanes.get(model)
+    if (lane === undefined) {
+      lane = new Lane(() => this.pump())
+      this.lanes.set(key, lanes.set(model, lane))
+      this.turns.unshift(lane)
+      const failure = this.closedKeys.get(key)
+      if (failure) lane.close(failure)
+    }
+    return lane
+  }
+
+  private pump(): void {
+    while (this.inFlight < this.size) {
+      const now = performance.now()
+      const ready = this.pick(now)
+      if (ready === undefined) return
+      if (this.inFlight >= this.opened) {
+        this.openFurther()
+        return
+      }
+      const { lane, call } = ready
+      lane.shift()
+      const doomed = call.job.doomed()
+      if (doomed) call.reject(new CallError(doomed.kind, doomed.message))
+      else void this.send(lane, call, now)
+    }
+  }
+
+  /** An urgent call first, else the lanes take turns. Sets the alarm for those that must wait. */
+  private pick(now: number): { lane: Lane; call: Call } | undefined {
+    let ready: { lane: Lane; call: Call } | undefined
+    for (const lane of this.turns) {
+      const call = lane.next
+      if (call === undefined || (ready && (ready.call.job.urgent || !call.job.urgent))) continue
+      const wait = lane.waitFor(call, now)
+      if (wait <= 0) ready = { lane, call }
+      else if (wait !== Infinity) this.wakeAt(now + wait, now)
+    }
+    return ready
+  }
+
+  private wakeAt(at: number, now: number): void {
+    if (this.alarm && this.alarm.at <= at) return
+    clearTimeout(this.alarm?.timer)
+    const timer = setTimeout(
+      () => {
+        this.alarm = undefined
+        this.pump()
+      },
+      Math.ceil(at - now),
+    )
+    this.alarm = { at, timer }
+  }
+
+  private openFurther(): void {
+    this.opening ??= setTimeout(() => {
+      this.opening = undefined
+      this.opened += OPENING_STEP
+      this.pump()
+    }, OPENING_INTERVAL_MS)
+  }
+
+  private async send(lane: Lane, call: Call, now: number): Promise<void> {
+    if (this.turns.length > 1) this.turns.push(...this.turns.splice(this.turns.indexOf(lane), 1))
+    const load = ++this.inFlight
+    const round = this.window?.join(load)
+    const sent = lane.onSent(call, now)
+    let result: Attempt
+    try {
+      result = await call.job.attempt(this.queueWatch())
+    } catch (error) {
+      result = {
+        headers: new Map(),
+        fault: { kind: 'rejected', message: `The call could not be made: ${messageOf(error)}` },
+      }
+    }
+
+    this.inFlight--
+    if ('answer' in result) this.answered++
+    else if (result.fault.shared === 'key') this.closeKeyOf(lane, result.fault)
+    if (round) this.window?.leave(round, 'answer' in result ? { load, latencyMs: result.answer.latencyMs } : undefined)
+    lane.onEnded(call, sent, result, performance.now())
+    this.pump()
+  }
+
+  /** A call is not late while the server keeps answering the calls that may be ahead of it. */
+  private queueWatch(): () => boolean {
+    const turnComesAt = this.answered + 2 * Math.min(this.size, this.opened)
+    let seen = this.answered
+    return () => {
+      const moving = this.answered > seen
+      seen = this.answered
+      return this.options.mayQueue && moving && this.answered < turnComesAt
+    }
+  }
+
+  private closeKeyOf(failed: Lane, failure: Failure): void {
+    for (const [key, lanes] of this.lanes) {
+      if (![...lanes.values()].includes(failed)) continue
+      this.closedKeys.set(key, failure)
+      for (const lane of lanes.values()) lane.close(failure)
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import type { Answer } from '../../core/answer.js'
+import { CallError, type Failure } from '../../core/errors.js'
+import type { Attempt } from '../attempt.js'
+import type { Fault } from '../faults.js'
+import { Allowance, type Tally } from './allowance.js'
+import { LearnedRate } from './learned-rate.js'
+import { readLimits } from './limit-headers.js'
+import { Outage } from './outage.js'
+
+/** A call gets 6 attempts against errors, 3 against timeouts and 12 against rate limits. */
+const RETRY_BUDGET = 12
+const RETRIES = {
+  error: { cost: 2, firstMs: 60, growth: 3 },
+  timeout: { cost: 4, firstMs: 60, growth: 3 },
+  'rate-limit': { cost: 1, firstMs: 40, growth: 2 },
+}
+
+export interface Job {
+  urgent: boolean
+  tokens: number
+  /** Set once it is known that sending this call is pointless. */
+  doomed(): Failure | undefined
+  attempt(mayBeQueued: () => boolean): Promise<Attempt>
+}
+
+export interface Call {
+  job: Job
+  attempts: number
+  spent: number
+  resolve(answer: Answer): void
+  reject(error: unknown): void
+}
+
+/** The calls for one model and key, which is what providers limit: their order, their rate and their retries. */
+export class Lane {
+  private front: Call[] = []
+  private back: Call[] = []
+  private readonly resting = new Map<Call, NodeJS.Timeout>()
+  private readonly allowances = new Map<string, Allowance>()
+  private readonly rate = new LearnedRate()
+  private readonly outage = new Outage()
+  private totals: Tally = { requests: 0, tokens: 0, at: 0 }
+  private inFlight = 0
+  private closed: CallError | undefined
+
+  constructor(private readonly wake: () => void) {}
+
+  get next(): Call | undefined {
+    return this.front[0] ?? this.back[0]
+  }
+
+  add(call: Call): void {
+    if (this.closed) call.reject(this.closed)
+    else (call.job.urgent ? this.front : this.back).push(call)
+  }
+
+  /** Milliseconds until `call` may go; Infinity when that depends on a reply. */
+  waitFor(call: Call, now: number): number {
+    let wait = Math.max(this.rate.waitAt(now), this.outage.waitAt(now))
+    for (const allowance of this.allowances.values()) {
+      wait = Math.max(wait, allowance.waitFor(this.totalsWith(call, now), this.inFlight === 0))
+    }
+    return wait
+  }
+
+  shift(): void {
+    ;(this.front.length > 0 ? this.front : this.back).shift()
+  }
+
+  onSent(call: Call, now: number): Tally {
+    call.attempts++
+    this.inFlight++
+    this.totals = this.totalsWith(call, now)
+    this.rate.onSent(now)
+    this.outage.onSent(this.totals.requests, now)
+    return this.totals
+  }
+
+  onEnded(call: Call, sent: Tally, result: Attempt, now: number): void {
+    this.inFlight--
+    for (const [name, reading] of readLimits(result.headers) ?? []) {
+      const allowance = this.allowances.get(name)
+      if (allowance) allowance.update(reading, sent, now)
+      else this.allowances.set(name, new Allowance(reading, sent, now))
+    }
+    if ('answer' in result) {
+      this.rate.onAnswered()
+      this.outage.onAlive()
+      call.resolve(result.answer)
+    } else if (this.closed) call.reject(this.closed)
+    else this.onFault(call, sent, result.fault, now)
+  }
+
+  /** Fails all calls that wait, and all later ones. Answers that are on their way still arrive. */
+  close({ kind, message }: Failure): void {
+    this.closed ??= new CallError(kind, message)
+    this.failWaiting(this.closed)
+  }
+
+  private onFault(call: Call, sent: Tally, fault: Fault, now: number): void {
+    const error = new CallError(fault.kind, fault.message)
+    let giveUp = false
+    if (fault.kind !== 'transient' || fault.retry === 'rate-limit') this.outage.onAlive()
+    else giveUp = this.outage.onFailed(sent.requests, call.attempts === 1, fault.waitMs, now)
+    if (fault.retry === 'rate-limit' && this.rate.onRefused(sent.requests, fault.waitMs, now)) {
+      for (const allowance of this.allowances.values()) allowance.distrust()
+      if (this.rate.hopeless) this.close({ kind: 'quota', message: fault.message })
+    }
+    if (fault.shared === 'model') this.close(fault)
+    if (giveUp) this.failWaiting(error)
+
+    const retry = fault.retry && RETRIES[fault.retry]
+    call.spent += retry?.cost ?? 0
+    if (!retry || call.spent >= RETRY_BUDGET || giveUp || this.closed) {
+      call.reject(this.closed ?? error)
+      return
+    }
+    const backoff = retry.firstMs * retry.growth ** (call.spent / retry.cost - 1)
+    const jittered = Math.min(backoff, 30_000) * (0.7 + Math.random() * 0.3)
+    // A provider that names a wait knows better than our backoff. Timers can fire a little early.
+    this.rest(call, fault.waitMs === undefined ? jittered : fault.waitMs + 2 + jittered / 16)
+  }
+
+  private rest(call: Call, ms: number): void {
+    const timer = setTimeout(() => {
+      this.resting.delete(call)
+      // The call itself may be what the provider fails on, so others get to be the probes.
+      ;(this.outage.suspected ? this.back : this.front).push(call)
+      this.wake()
+    }, ms)
+    this.resting.set(call, timer)
+  }
+
+  private failWaiting(error: CallError): void {
+    for (const timer of this.resting.values()) clearTimeout(timer)
+    for (const call of [...this.front, ...this.back, ...this.resting.keys()]) call.reject(error)
+    this.front = []
+    this.back = []
+    this.resting.clear()
+  }
+
+  private totalsWith(call: Call, now: number): Tally {
+    return { requests: this.totals.requests + 1, tokens: this.totals.tokens + call.job.tokens, at: now }
+  }
+}

@@ -1,0 +1,78 @@
+const FIRST_SIZE = 16
+const SMALLEST = 4
+const LARGEST = 256
+/** Below this, latency is mostly our own work and the network's, and says nothing about a queue. */
+const NOISE_MS = 20
+
+interface Sample {
+  /** The calls in flight when it was sent, itself included. */
+  load: number
+  latencyMs: number
+}
+
+/** The calls whose latencies decide the next size. */
+export interface Round {
+  wanted: number
+  sent: number
+  ended: number
+  samples: Sample[]
+}
+
+const newRound = (wanted: number): Round => ({ wanted, sent: 0, ended: 0, samples: [] })
+
+function mean(samples: Sample[]): Sample {
+  const of = (field: keyof Sample) => samples.reduce((sum, sample) => sum + sample[field], 0) / samples.length
+  return { load: of('load'), latencyMs: Math.max(NOISE_MS, of('latencyMs')) }
+}
+
+/**
+ * How many calls one endpoint gets at once. A server that queues shows it by latency that grows with the load, and is
+ * given about twice what it works on at a time. Any other gets the largest size.
+ */
+export class Window {
+  size = FIRST_SIZE
+  private round = newRound(FIRST_SIZE)
+  /** The latency of a call that did not queue. */
+  private baseMs: number | undefined
+  private earlier: Sample | undefined
+  private sawQueue = false
+
+  constructor(private readonly mayQueue: boolean) {}
+
+  /** The round that this call belongs to, if any. The first takes one call at each load; later ones, calls at full load. */
+  join(load: number): Round | undefined {
+    const { round } = this
+    const fits = this.baseMs === undefined ? load > round.sent : load > this.size * 0.75
+    if (!fits || round.sent === round.wanted) return undefined
+    round.sent++
+    return round
+  }
+
+  /** `sample` is undefined for a call that failed. */
+  leave(round: Round, sample: Sample | undefined): void {
+    if (round !== this.round) return
+    if (sample) round.samples.push(sample)
+    // Neither a stalled call nor the slowest answer should hold the round up.
+    if (++round.ended < round.wanted * 0.85) return
+    if (round.samples.length >= 2) this.resize(round.samples)
+    this.round = newRound(this.baseMs === undefined ? FIRST_SIZE : Math.min(32, Math.max(8, this.size)))
+  }
+
+  private resize(samples: Sample[]): void {
+    const now = mean(samples)
+    const earlier = this.earlier ?? mean(samples.toSorted((a, b) => a.load - b.load).slice(0, SMALLEST))
+    const loadChange = Math.log(now.load / earlier.load)
+    const comparable = Math.abs(loadChange) > 0.3
+    const followsLoad = Math.log(now.latencyMs / earlier.latencyMs) / loadChange > 0.3
+    // Latency that ignores the load is just what these calls take, however slow they are.
+    const unqueued = !this.mayQueue || (comparable && !followsLoad) || this.size === SMALLEST
+    this.baseMs = unqueued ? now.latencyMs : Math.min(this.baseMs ?? earlier.latencyMs, now.latencyMs)
+    this.earlier = comparable ? now : earlier
+
+    const slowdown = now.latencyMs / this.baseMs
+    this.sawQueue ||= slowdown > 2
+    const flat = !this.mayQueue || (now.latencyMs < earlier.latencyMs * 1.25 && now.latencyMs > NOISE_MS)
+    const size = flat && !this.sawQueue ? LARGEST : (2 * Math.max(now.load, this.size * 0.75)) / slowdown
+    this.size = Math.min(LARGEST, Math.max(SMALLEST, Math.round(size)))
+  }
+}

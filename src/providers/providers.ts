@@ -1,0 +1,109 @@
+import type { Answer } from '../core/answer.js'
+import type { Environment } from '../core/environment.js'
+import { CallError, type Failure } from '../core/errors.js'
+import type { JsonObject } from '../core/json.js'
+import type { Model } from '../core/model.js'
+import { type Attempt, type AttemptOptions, attempt } from './attempt.js'
+import { estimateInputTokens, listedTariff, priceAnswer } from './cost.js'
+import { createHttpClient } from './http-client.js'
+import { Endpoint } from './pacing/endpoint.js'
+import { type Route, routeTo } from './route.js'
+import { isVendorsOwn } from './vendors.js'
+import type { WireRequest } from './wire-request.js'
+
+export interface Providers {
+  /**
+   * Queues under the endpoint's pacing, retries, and rejects only with a CallError. `urgent` calls go to the front.
+   * `onText` gets the text as it arrives, and from the start again when an attempt fails part way.
+   */
+  call(request: WireRequest, options?: { urgent?: boolean; onText?: AttemptOptions['onText'] }): Promise<Answer>
+  close(): Promise<void>
+}
+
+export interface ProviderOptions {
+  env: Environment
+  /** Calls at once for each endpoint. Undefined lets the pacing find it. */
+  concurrency?: number
+  signal: AbortSignal
+  /** Gets one entry for each attempt, without credentials. */
+  log?(entry: JsonObject): void
+}
+
+/** What is known about calling one model with one set of settings. */
+interface Destination {
+  route: Route
+  endpoint: Endpoint
+  /** The provider refuses one of these settings. */
+  refused?: Failure
+  /** The model as this server wants it asked for, once it has turned `max_tokens` down. */
+  respelled?: Model
+  pricesRequested: boolean
+}
+
+const CANCELLED: Failure = { kind: 'cancelled', message: 'The run was stopped before this call was answered.' }
+
+export function createProviders({ env, concurrency, signal, log }: ProviderOptions): Providers {
+  const client = createHttpClient()
+  const endpoints = new Map<string, Endpoint>()
+  const destinations = new WeakMap<Model, Destination>()
+  let closed: Promise<void> | undefined
+
+  function close(): Promise<void> {
+    signal.removeEventListener('abort', close)
+    for (const endpoint of endpoints.values()) endpoint.close(CANCELLED)
+    closed ??= client.destroy()
+    return closed
+  }
+  signal.addEventListener('abort', close)
+
+  function destinationOf(model: Model): Destination {
+    let destination = destinations.get(model)
+    if (destination === undefined) {
+      const route = routeTo(model, env)
+      const endpoint = endpoints.get(model.baseUrl) ?? new Endpoint({ concurrency, mayQueue: !isVendorsOwn(model) })
+      endpoints.set(model.baseUrl, endpoint)
+      destination = { route, endpoint, pricesRequested: model.price !== undefined }
+      destinations.set(model, destination)
+    }
+    return destination
+  }
+
+  async function send(request: WireRequest, destination: Destination, options: AttemptOptions): Promise<Attempt> {
+    const model = destination.respelled ?? request.model
+    const result = await attempt(model === request.model ? request : { ...request, model }, options)
+    if ('answer' in result) return result
+    const { fault } = result
+    // Only the server knows that a gateway's alias stands for one of OpenAI's reasoning models.
+    const wantsNewName = /max_tokens.*max_completion_tokens/.test(fault.message) && !fault.retry
+    if (wantsNewName && model.api === 'chat' && model.maxTokens !== undefined && !('max_tokens' in model.params)) {
+      const params = { max_completion_tokens: model.maxTokens, ...model.params }
+      destination.respelled = { ...model, maxTokens: undefined, params }
+      return { ...result, fault: { kind: 'transient', message: fault.message, retry: 'error' } }
+    }
+    if (fault.shared === 'settings') destination.refused = fault
+    return result
+  }
+
+  return {
+    async call(request, { urgent = false, onText } = {}) {
+      if (closed || signal.aborted) throw new CallError(CANCELLED.kind, CANCELLED.message)
+      const { model } = request
+      const destination = destinationOf(model)
+      const { route, endpoint } = destination
+      // The price table loads while the model is at work.
+      const onSent = () => {
+        if (!destination.pricesRequested) void listedTariff(model, model.name)
+        destination.pricesRequested = true
+      }
+      const answer = await endpoint.submit(model.apiKeyEnv ?? '', `${request.kind} ${model.api} ${model.name}`, {
+        urgent,
+        tokens: estimateInputTokens(request),
+        doomed: () => destination.refused,
+        attempt: (mayBeQueued) => send(request, destination, { client, route, mayBeQueued, onSent, onText, log }),
+      })
+      answer.cost = await priceAnswer(model, answer)
+      return answer
+    },
+    close,
+  }
+}

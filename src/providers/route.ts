@@ -1,0 +1,75 @@
+import type { Environment } from '../core/environment.js'
+import { CallError } from '../core/errors.js'
+import type { Model } from '../core/model.js'
+import type { Mask } from '../core/secrets.js'
+import { type ProxySetting, proxyFor } from './proxy.js'
+import { isVendorsOwn, readVariable, vendorNamed } from './vendors.js'
+
+/** Shorter values are placeholders such as "none", and masking them would garble messages. */
+const SHORTEST_SECRET = 8
+
+/** How to reach one model. Credentials go no further than this. */
+export interface Route {
+  origin: string
+  headers: Record<string, string>
+  proxy?: ProxySetting
+  /** False when the request carries no key. */
+  hasKey: boolean
+  mask: Mask
+}
+
+/** Throws a CallError when the environment lacks something. */
+export function routeTo(model: Model, env: Environment): Route {
+  const vendor = vendorNamed(model.provider)
+  if (model.baseUrl === '') {
+    throw new CallError(
+      'unavailable',
+      `${model.id} has no endpoint. Set ${vendor?.urlRemedy}, or give it a "base-url".`,
+    )
+  }
+  const headers: Record<string, string> = { 'content-type': 'application/json', 'user-agent': 'promptgate' }
+  if (model.api === 'messages') headers['anthropic-version'] = '2023-06-01'
+
+  const secrets: string[] = []
+  const read = (variable: string, needed: boolean) => {
+    const value = readVariable(env, variable)
+    if (value === undefined && needed) {
+      const usual = vendor?.keyVariables.includes(variable) ? vendor.keyVariables.join(' or ') : variable
+      throw new CallError(
+        'unavailable',
+        `${model.id} needs ${usual}, which is not set. In a workflow, pass it from a secret under "env".`,
+      )
+    }
+    if (value && /[^\x20-\x7e]/.test(value)) {
+      throw new CallError(
+        'unavailable',
+        `${variable} holds a line break or another character that cannot be sent. Set it again.`,
+      )
+    }
+    if (value) secrets.push(value, value.replace(/^(Bearer|Basic) /, ''))
+    return value ?? ''
+  }
+
+  const { apiKeyEnv } = model
+  // A local server or a gateway may need no key, unless the config names one for it.
+  const key = apiKeyEnv && read(apiKeyEnv, isVendorsOwn(model) || !vendor?.keyVariables.includes(apiKeyEnv))
+  if (key) Object.assign(headers, keyHeader(model, key))
+  for (const [header, variable] of Object.entries(model.headersEnv ?? {})) headers[header] = read(variable, true)
+
+  const url = new URL(model.baseUrl)
+  const masked = secrets.filter((secret) => secret.length >= SHORTEST_SECRET)
+  return {
+    origin: url.origin,
+    headers,
+    proxy: proxyFor(url, env),
+    hasKey: Boolean(key),
+    mask: (text) => masked.reduce((result, secret) => result.replaceAll(secret, '***'), text),
+  }
+}
+
+function keyHeader({ provider, api, apiKeyEnv }: Model, key: string): Record<string, string> {
+  if (provider === 'azure') return { [api === 'messages' ? 'x-api-key' : 'api-key']: key }
+  if (provider === 'anthropic' && api === 'messages' && apiKeyEnv !== 'ANTHROPIC_AUTH_TOKEN')
+    return { 'x-api-key': key }
+  return { authorization: `Bearer ${key}` }
+}
