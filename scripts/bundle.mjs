@@ -16,7 +16,6 @@ await ${entry}()
 process.chdir(root)
 const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   cache: false,
-  externals: { jiti: './jiti/lib/jiti.mjs' },
   license: 'licenses.txt',
   minify: process.env.PROMPTGATE_MINIFY !== 'false',
   quiet: true,
@@ -38,6 +37,7 @@ const files = {
   ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, asset.source])),
   ...Object.fromEntries(entries.map((entry) => [`${entry}.js`, launcher(entry)])),
   'redirect-hooks.js': "import { resolveHook } from './index.js'\nexport const resolve = await resolveHook()\n",
+  'jiti.js': "export { createJiti } from './jiti/lib/jiti.mjs'\n",
   'index.js': code,
   'package.json': '{ "type": "module" }\n',
 }

@@ -3,10 +3,9 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { WorkerCode } from './protocol.js'
+import { importCompiled, type NativeImport } from './typescript.js'
 
 export type UserFunction = (...args: unknown[]) => unknown
-/** Node's own `import()`. The entry passes it in, because both the bundler and jiti rewrite the ones in our source. */
-export type NativeImport = (url: string) => Promise<unknown>
 
 const TYPESCRIPT = /\.([cm]?ts|[jt]sx)$/
 /** What Node says of imports that are written for a bundler or a TypeScript runner. */
@@ -62,7 +61,7 @@ async function importFile(path: string, nativeImport: NativeImport): Promise<unk
       if (!(error instanceof SyntaxError || NEEDS_COMPILING.includes(Object(error).code))) throw error
     }
   }
-  return (await import('./typescript.js')).importCompiled(path)
+  return importCompiled(path, nativeImport)
 }
 
 function compileInline(source: string, parameters: string[]): UserFunction {

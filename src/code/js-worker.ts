@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline'
 import { inspect } from 'node:util'
 import { messageOf } from '../core/errors.js'
 import { tail } from './failure.js'
-import { loadFunction, type NativeImport, type UserFunction } from './js-loader.js'
+import { loadFunction, type UserFunction } from './js-loader.js'
 import { programPath } from './programs.js'
 import {
   MAX_RESULT_BYTES,
@@ -16,6 +16,7 @@ import {
   type WorkerReply,
   type WorkerRequest,
 } from './protocol.js'
+import type { NativeImport } from './typescript.js'
 
 /** The JavaScript worker's entry: runs the user's functions until its requests end. */
 export function serveCalls(nativeImport: NativeImport): void {

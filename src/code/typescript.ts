@@ -1,16 +1,20 @@
 import { dirname } from 'node:path'
-import { createJiti } from 'jiti'
+import { pathToFileURL } from 'node:url'
+import type * as Jiti from 'jiti'
 import { redirectionOf, toBase, wouldRunHead } from './head-paths.js'
+import { programPath } from './programs.js'
 
-type Jiti = ReturnType<typeof createJiti>
+/** Node's own `import()`. The entry passes it in, because both the bundler and jiti rewrite the ones in our source. */
+export type NativeImport = (url: string) => Promise<unknown>
 
 /** Loads a file the way TypeScript runners do, alike on every version of Node. */
-export function importCompiled(path: string): Promise<unknown> {
+export async function importCompiled(path: string, nativeImport: NativeImport): Promise<unknown> {
+  const { createJiti } = (await nativeImport(pathToFileURL(programPath('jiti.js')).href)) as typeof Jiti
   // Its cache on disk would be written into the user's node_modules.
   const options = { fsCache: false, jsx: true, interopDefault: true }
   const sides = redirectionOf(process.env)
   const compiler = createJiti(path, options)
-  const transform: Jiti['options']['transform'] = (file) => {
+  const transform: Jiti.JitiOptions['transform'] = (file) => {
     // jiti reads what it compiles by itself, out of sight of the hooks that redirect Node's imports.
     if (sides && file.filename && toBase(file.filename, sides) !== file.filename) throw wouldRunHead(file.filename)
     return compiler.options.transform?.(file) ?? { code: file.source }
