@@ -39,5 +39,6 @@ function covers(accepted: ReadonlySet<string>, variants: readonly ComparedVarian
 }
 
 function isNoWorse({ base, change, likely }: ComparedCase): boolean {
-  return base !== undefined && change !== 'regressed' && change !== 'unconfirmed' && !likely
+  const addedByTheChange = base === undefined && change !== undefined
+  return !addedByTheChange && change !== 'regressed' && change !== 'unconfirmed' && !likely
 }

@@ -1,6 +1,6 @@
 import type { Change, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
-import type { ScoredTrial } from '../core/run.js'
+import type { ScoredTrial, Trial } from '../core/run.js'
 import type { Suite } from '../core/suite.js'
 import { scoredTrial } from './totals.js'
 
@@ -30,8 +30,8 @@ export interface ChangedCase {
   /** Why the base turned out not to be callable. */
   baseFailure?: Failure
   pairs: FreshPair[]
-  /** The first fresh call that failed. */
-  error?: { side: Side; failure: Failure }
+  /** The first fresh pair in which a call failed. */
+  error?: { failure: Failure; base?: Trial; head: Trial }
   label?: Change
   likely?: true
 }

@@ -12,17 +12,16 @@ export interface FreshPairs {
 }
 
 /**
- * `fresh` replays by number, and cases with equal requests share their answers. So numbers are counted for each pair of
- * requests and handed out once, before anything is awaited: no answer is evidence twice, and timing decides nothing.
+ * `fresh` replays by number. So each of a case's numbers is handed out once, whichever test asks, and before anything is
+ * awaited: no answer is evidence twice, and timing decides nothing.
  */
 export function createFreshPairs(): FreshPairs {
-  const drawn = new Map<string, number>()
+  const drawn = new Map<ScreenedCase, number>()
   let calls = 0
 
-  function nextNumber({ base, head }: ScreenedCase): number {
-    const requests = `${base?.fingerprint} ${head?.fingerprint}`
-    const number = drawn.get(requests) ?? 0
-    drawn.set(requests, number + 1)
+  function nextNumber(screened: ScreenedCase): number {
+    const number = drawn.get(screened) ?? 0
+    drawn.set(screened, number + 1)
     return number
   }
 
@@ -64,12 +63,12 @@ export function isPermanent({ kind }: Failure): boolean {
 
 function record(changed: ChangedCase, base: Trial | undefined, head: Trial | undefined): FreshPair | undefined {
   if (head?.kind === 'error') {
-    changed.error ??= { side: 'head', failure: head.failure }
+    changed.error ??= { failure: head.failure, base, head }
     return undefined
   }
   if (base?.kind === 'error') {
     if (!isPermanent(base.failure)) {
-      changed.error ??= { side: 'base', failure: base.failure }
+      changed.error ??= { failure: base.failure, base, head: head ?? changed.head }
       return undefined
     }
     changed.callable.base = false

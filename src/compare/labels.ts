@@ -39,7 +39,7 @@ export function labelVariant(
     if (screened.changed && screened.base && !screened.unpaired) changedRequests++
     if (screened.head && (screened.changed || !screened.base)) compared.newRequest = true
     if (changed?.likely) compared.likely = true
-    if (changed && (isSuspect(changed) || changed.likely)) compared.evidence = evidenceOf(changed)
+    if (changed && (isSuspect(changed) || changed.likely || changed.error)) compared.evidence = evidenceOf(changed)
     return compared
   })
   const difference = differenceOf(cases)
@@ -80,13 +80,14 @@ function sameOutput(base: ScoredTrial, head: ScoredTrial): boolean {
 
 function evidenceOf(changed: ChangedCase): Evidence | undefined {
   const pairs = changed.pairs.filter((pair) => pair.base || pair.head)
-  if (pairs.length === 0) return undefined
+  if (pairs.length === 0 && !changed.error) return undefined
+  const trials = changed.error ? [...pairs, changed.error] : pairs
   return {
     pairs: pairs.length,
     basePassed: pairs.filter((pair) => pair.base && pair.basePassed).length,
     headPassed: pairs.filter((pair) => pair.headPassed).length,
     headOnly: !changed.callable.base || baseMayBeHead(changed),
     passMark: changed.passMark,
-    trials: pairs.map(({ base, head }) => ({ base, head: head ?? changed.head })),
+    trials: trials.map(({ base, head }) => ({ base, head: head ?? changed.head })),
   }
 }

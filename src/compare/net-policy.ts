@@ -1,5 +1,5 @@
 import type { Ground } from '../core/comparison.js'
-import { plural } from '../core/plural.js'
+import { plural, whole } from '../core/plural.js'
 import { baseMayBeHead, type ChangedCase, isSuspect, onlyBasePassed, onlyHeadPassed } from './changed-case.js'
 import { callsPerPair, type FreshPairs } from './fresh-pairs.js'
 import { signTest } from './statistics.js'
@@ -27,7 +27,7 @@ export async function testNetLoss(moves: readonly ChangedCase[], fresh: FreshPai
   if (!first || signTest(losses, gains) > level) return []
   markLikeliest(moves)
   const { suite, variant } = first
-  const counts = `${plural(losses, 'case')} got worse and ${gains.toLocaleString('en-US')} got better`
+  const counts = `${plural(losses, 'case')} got worse and ${whole(gains)} got better`
   const message = `A confirmed net loss on ${variant.variant.name} in ${suite.name}: ${counts}.`
   return [{ kind: 'net-loss', suite: suite.name, message, gates: true }]
 }

@@ -123,9 +123,10 @@ function planRound(queue: readonly Suspect[], toName: number, goal: number, call
 /** Rounds cost wall time, so a strong suspect gets all the pairs that it still needs, and a lingering one several. */
 function pairsWanted(suspect: Suspect, goal: number, leading: boolean): number {
   const step = isOneSided(suspect.changed) ? ONE_SIDED_REPEAT : ONLY_BASE_PASSED
-  const needed = Math.ceil(Math.log(goal / evidence(suspect)) / Math.log(step))
-  if (leading && evidence(suspect) >= step ** 2) return Math.max(1, needed)
-  return Math.max(1, Math.min(needed, Math.floor(suspect.pairs / 2) + (suspect.doubted ? 1 : 0)))
+  const needed = Math.max(1, Math.ceil(Math.log(goal / evidence(suspect)) / Math.log(step)))
+  if (leading && evidence(suspect) >= step ** 2) return needed
+  const lingers = suspect.doubted && evidence(suspect) >= 1 / 2
+  return lingers ? Math.min(needed, 2 + Math.floor(suspect.pairs / 4)) : 1
 }
 
 function weigh(suspect: Suspect, pair: FreshPair | undefined): void {

@@ -21,7 +21,7 @@ export async function sweep(
   let queue = shuffled(hinted.filter((changed) => changed.base.passed && isSolid(changed)))
   let evidence = 1
 
-  for (let size = FIRST_ROUND; queue.length > 0; size *= 2) {
+  for (let size = FIRST_ROUND; queue.length > 0; size = Math.ceil(size * 1.5)) {
     const round = queue.slice(0, Math.max(0, Math.min(size, Math.floor((maxCalls - fresh.calls) / 2))))
     if (round.length === 0) return 'capped'
     const pairs = await fresh.draw(round)
@@ -40,12 +40,18 @@ export async function sweep(
   return 'clear'
 }
 
+/** This decides only whether calls are spent, so it has no part in the bound on false alarms. */
 function hintsAtDrop(cases: readonly ChangedCase[]): boolean {
   const flips = cases.filter(isFlip)
   // A flip whose base now fails is explained by drift or by luck in the baseline.
-  const down = flips.filter((changed) => isSuspect(changed) && changed.pairs[0]?.base?.passed).length
+  const down = flips.filter((changed) => isSuspect(changed) && changed.pairs[0]?.base?.passed)
   const up = flips.filter((changed) => !isSuspect(changed)).length
-  return down - up >= Math.max(3, Math.sqrt(down + up))
+  // Noise comes from cases that are flaky on the base too, so a flip on a solid case says more.
+  const solid = down.filter(isSolid).length
+  return (
+    solid - up / 2 >= Math.max(3, Math.sqrt(solid + up)) ||
+    down.length - up >= Math.max(3, 2 * Math.sqrt(down.length + up))
+  )
 }
 
 /** A case that the base sometimes fails adds more noise than signal. */

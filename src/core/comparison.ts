@@ -31,7 +31,10 @@ export interface ScreenedCase {
   baseWasStored: boolean
   /** The two sides' checks for this case differ. */
   checksChanged: boolean
-  /** The nth fresh answer of one side, scored anew, from n = 0. The same n gives the same trial in any later run. Never rejects. */
+  /**
+   * The nth fresh answer of one side, scored anew, from n = 0. The same n gives the same trial in any later run, and no
+   * other case shares it. Never rejects.
+   */
   fresh(side: 'base' | 'head', n: number): Promise<Trial>
 }
 
@@ -59,6 +62,7 @@ export interface Evidence {
   headOnly: boolean
   /** For a drop in score without a flip, the score that counted as a pass. */
   passMark?: number
+  /** One for each pair, and after them the first pair in which a call failed. */
   trials: { base?: Trial; head: Trial }[]
 }
 
