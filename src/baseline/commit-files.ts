@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto'
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import picomatch from 'picomatch'
@@ -10,118 +9,83 @@ import { type Files, MAX_FILE_BYTES } from '../core/files.js'
 import { checkedCommit } from './ancestry.js'
 import { openBlobs } from './blobs.js'
 import { type Entry, isSafeToWrite, LIST_TREE, parseTree, resolvePath } from './commit-tree.js'
+import { GitError } from './git.js'
+import { downloadLfsContent, lfsContentAtHand } from './large-files.js'
 import type { Repository } from './repository.js'
 import { once } from './scheduling.js'
+import { openSubmodules } from './submodules.js'
 
-interface CommitFilesOptions {
-  /** Takes Git LFS content and submodules from the checkout, where it has those very objects. Never for a fork's commit. */
-  useCheckout?: boolean
-}
-
-function lfsContent(id: string, places: readonly string[]): Buffer | undefined {
-  for (const place of places) {
-    if (!existsSync(place) || !statSync(place).isFile() || statSync(place).size > MAX_FILE_BYTES) continue
-    const content = readFileSync(place)
-    if (hash('sha256', content) === id) return content
-  }
-  return undefined
-}
-
-/** What `action` gives, or undefined when the commit cannot give it. */
-function ifPossible<T>(action: () => T): T | undefined {
-  try {
-    return action()
-  } catch (error) {
-    if (error instanceof ConfigError) return undefined
-    throw error
-  }
-}
-
-/** The files of a commit that has been fetched, read from git objects. */
+/**
+ * The files of a commit that has been fetched, read from git objects. What the commit holds and git cannot give is a
+ * GitError, so that it is not taken for a broken config.
+ * `useCheckout` lets Git LFS content and submodules be read. It is never for a fork's commit.
+ */
 export async function commitFiles(
   repository: Repository,
   commit: string,
-  { useCheckout = false }: CommitFilesOptions = {},
+  { useCheckout = false }: { useCheckout?: boolean } = {},
 ): Promise<Files> {
   const [commits, checkout] = await Promise.all([repository.commits(), repository.checkout()])
   const entries = parseTree(await commits.run([...LIST_TREE, checkedCommit(commit)], { env: commits.lazyFetching }))
   const blobs = openBlobs(repository, commits, checkout.partial)
-  const entered = new Set<string>()
-  let folder: string | undefined
-
-  function enter(submodule: string): void {
-    const entry = entries.get(submodule)
-    if (!entry || entered.has(submodule)) return
-    const where = `${submodule} is a submodule, and`
-    if (!useCheckout) throw new ConfigError(`${where} only this repository's own files are read for this commit.`)
-    try {
-      const listing = repository.git.runSync([`--git-dir=${submodule}/.git`, ...LIST_TREE, entry.id])
-      for (const [path, inner] of parseTree(listing, submodule)) entries.set(path, inner)
-      entered.add(submodule)
-    } catch {
-      throw new ConfigError(
-        `${where} the checkout lacks its commit ${entry.id.slice(0, 7)}. ` +
-          'Check out with `submodules: recursive` and `fetch-depth: 0`.',
-      )
-    }
+  const submodules = openSubmodules(repository, entries, useCheckout)
+  const tree = {
+    entry: (path: string) => entries.get(path),
+    linkTarget: (link: Entry) => blobs.read(link).toString(),
+    enter: submodules.enter,
   }
-
-  /** A Map's iterator also visits the entries that are added on the way: nested submodules. */
-  const enterAll = once(() => {
-    for (const [path, { kind }] of entries) if (kind === 'submodule') ifPossible(() => enter(path))
-  })
-  const tree = { entry: (path: string) => entries.get(path), linkTarget: (link: Entry) => `${blobs.read(link)}`, enter }
+  let folder: string | undefined
 
   function fileAt(path: string): Entry | undefined {
     const entry = entries.get(resolvePath(tree, path))
     return entry?.kind === 'file' ? entry : undefined
   }
 
-  function contentOf(path: string, entry: Entry): Buffer {
+  /** A link that leads out of the commit is an error only when it is read. */
+  function fileWithin(path: string): Entry | undefined {
+    try {
+      return fileAt(path)
+    } catch (error) {
+      if (error instanceof ConfigError) return undefined
+      throw error
+    }
+  }
+
+  function contentAtHand(path: string, entry: Entry): Buffer {
     const blob = blobs.read(entry)
     const id = useCheckout ? lfsObjectId(blob) : undefined
-    if (id === undefined) return blob
-    const cached = join(checkout.gitFolder, 'lfs', 'objects', id.slice(0, 2), id.slice(2, 4), id)
-    // The loader explains a pointer that stays one.
-    return lfsContent(id, [cached, join(repository.root, path)]) ?? blob
+    return (id === undefined ? undefined : lfsContentAtHand(id, checkout, join(repository.root, path))) ?? blob
   }
 
   function read(path: string): Buffer | undefined {
     const entry = fileAt(path)
-    const content = entry && contentOf(path, entry)
-    if (content && content.length > MAX_FILE_BYTES) {
-      throw new ConfigError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it into smaller files.`)
+    if (!entry) return undefined
+    const content = contentAtHand(path, entry)
+    if (content.length > MAX_FILE_BYTES) {
+      throw new ConfigError(`${path} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it.`)
     }
-    return content
-  }
-
-  function preload(paths: readonly string[]): void {
-    blobs.load(paths.flatMap((path) => ifPossible(() => fileAt(path)) ?? []))
-  }
-
-  function* contents(paths: readonly string[]): Iterable<[string, Buffer]> {
-    for (const path of paths) {
-      const content = read(path)
-      if (content) yield [path, content]
-    }
+    const id = lfsObjectId(content)
+    if (id === undefined) return content
+    if (useCheckout) return downloadLfsContent(id, commits, path, content)
+    throw new GitError(`${path} is kept in Git LFS, which is not read for a fork's commit. Commit the file itself.`)
   }
 
   async function checkOut(): Promise<string> {
-    enterAll()
+    submodules.enterAll([])
     const root = repository.temporaryFolder()
     folder = root
-    const written = [...entries].filter(([path, { kind }]) => kind !== 'submodule' && isSafeToWrite(path))
-    // Links come last, so that nothing is written through one.
-    const ordered = ['file', 'link'].flatMap((kind) => written.filter(([, entry]) => entry.kind === kind))
+    const writable = [...entries].filter(([path]) => isSafeToWrite(path))
+    // Links come last, so that no file is written through one.
+    const ordered = ['file', 'link'].flatMap((kind) => writable.filter(([, entry]) => entry.kind === kind))
     try {
       for await (const [path, entry] of blobs.passing(ordered)) {
         const place = join(root, path)
         mkdirSync(dirname(place), { recursive: true })
         if (entry.kind === 'link') symlinkSync(blobs.read(entry), place)
-        else writeFileSync(place, contentOf(path, entry), { mode: entry.executable ? 0o755 : 0o644 })
+        else writeFileSync(place, contentAtHand(path, entry), { mode: entry.executable ? 0o755 : 0o644 })
       }
     } catch (error) {
-      throw new ConfigError(`Could not check out ${commit.slice(0, 7)} into a temporary folder: ${messageOf(error)}`)
+      throw new GitError(`Could not check out ${commit.slice(0, 7)} into a temporary folder: ${messageOf(error)}`)
     }
     return root
   }
@@ -129,19 +93,25 @@ export async function commitFiles(
   return {
     commit,
     read,
-    preload,
+    preload: (paths) => blobs.load(paths.flatMap((path) => fileWithin(path) ?? [])),
     async glob(patterns) {
-      enterAll()
       const wanted = patterns.filter((pattern) => !pattern.startsWith('!'))
-      // Refuses a pattern that starts outside the commit, or in a submodule that is not at hand.
+      // Throws for a pattern that starts outside the commit, or in a submodule that is not at hand.
       for (const pattern of wanted) resolvePath(tree, picomatch.scan(pattern).base)
-      const matches = matchFiles(patterns, [...entries.keys(), ...wanted])
+      const named = wanted.filter(fileWithin)
+      if (named.length === patterns.length) return [...new Set(named)].sort()
+      submodules.enterAll(patterns)
+      const matches = matchFiles(patterns, [...entries.keys(), ...named])
       blobs.load(matches.flatMap((path) => entries.get(path) ?? []).filter(({ kind }) => kind === 'link'))
-      return matches.filter((path) => ifPossible(() => fileAt(path)))
+      return matches.filter(fileWithin)
     },
     async hash(paths) {
-      preload(paths)
-      return hashFiles(contents(paths))
+      const files = paths.flatMap((path) => {
+        const entry = fileAt(path)
+        return entry ? [[path, entry] as const] : []
+      })
+      blobs.load(files.map(([, entry]) => entry))
+      return hashFiles(files.map(([path, entry]) => [path, contentAtHand(path, entry)]))
     },
     directory: once(checkOut),
     async close() {

@@ -39,7 +39,7 @@ export function isSafeToWrite(path: string): boolean {
 interface Tree {
   entry(path: string): Entry | undefined
   linkTarget(entry: Entry): string
-  /** Adds the submodule's entries, or throws a ConfigError that says why not. */
+  /** Adds the submodule's entries, or throws. */
   enter(submodule: string): void
 }
 

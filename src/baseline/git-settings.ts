@@ -9,7 +9,7 @@ export interface Credentials {
 
 /** All that decides how `origin` is reached. Hooks, filters, refspecs and signing stay behind. */
 const CONNECTION =
-  /^(?:(?:http|credential|url|protocol|ssh)\.|core\.(?:sshcommand|gitproxy|askpass)$|remote\.origin\.(?:url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs)$)/
+  /^(?:(?:http|credential|url|protocol|ssh|lfs(?!\.storage$))\.|core\.(?:sshcommand|gitproxy|askpass)$|remote\.origin\.(?:url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs)$)/
 
 /** Set when promptgate itself runs inside a git hook, and would point git at the user's files. */
 const REPOSITORY_VARIABLE =
