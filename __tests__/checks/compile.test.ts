@@ -33,7 +33,7 @@ test.each([
   [{ 'json-schema': { required: 'a' } }, '"required" must be a list'],
   [{ 'json-schema': { $ref: '#/$defs/gone' } }, 'is not in this schema'],
   [{ 'json-schema': { pattern: '(' } }, 'Unterminated group'],
-  [{ 'json-schema': { name: 'string' } }, 'would accept anything'],
+  [{ 'json-schema': { name: 'string', title: 'string' } }, 'would accept anything'],
   [{ 'json-schema': 'schema.json' }, '{file: its path}'],
   [{ rubric: 'Polite.' }, 'needs a judge'],
   [{ rubric: 'Polite.', judge, scale: 10, threshold: 0.7 }, 'from 1 to 10'],

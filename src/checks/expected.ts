@@ -1,35 +1,56 @@
 import type { Check, Finding } from '../core/check.js'
-import { canonicalJson, type Json } from '../core/json.js'
+import { canonicalJson, isJsonObject, type Json } from '../core/json.js'
 import { fail, pass } from './check-type.js'
 import { readJson } from './json-in-text.js'
-import { type Leniency, mismatch, spells } from './mismatch.js'
+import { longIntegerDigits } from './long-integers.js'
+import { type Leniency, mismatch } from './mismatch.js'
 import { quote } from './quote.js'
 
 const AS_EXPECTED = 'is as expected'
 
-/** Holds the JSON in an answer against the wanted value. */
-export function matchJson(wanted: Json, output: string, leniency: Leniency): Finding {
+/** Holds the JSON in an answer against the value that is wanted of it. */
+export function matchJson(output: string, wanted: (given: Json) => Json, leniency: Leniency = {}): Finding {
   const reading = readJson(output)
-  const reason = 'problem' in reading ? reading.problem : mismatch(wanted, reading.exact, leniency)
+  const reason = 'problem' in reading ? reading.problem : mismatch(wanted(reading.exact), reading.exact, leniency)
   return reason === undefined ? pass(AS_EXPECTED) : fail(reason)
 }
 
-function match(expected: Json, output: string, leniency: Leniency): Finding {
-  if (typeof expected === 'object' && expected !== null) return matchJson(expected, output, leniency)
-  const [wanted, given] = [String(expected).trim(), output.trim()]
+/** The typed text wherever the answer has text, and the value elsewhere. The word "null" never stands in for null. */
+function readingFor(given: Json | undefined, value: Json, asTyped: Json | undefined): Json {
+  if (value === asTyped) return value
+  if (Array.isArray(value) && Array.isArray(asTyped) && Array.isArray(given)) {
+    return value.map((item, index) => readingFor(given[index], item, asTyped[index]))
+  }
+  if (isJsonObject(value) && isJsonObject(asTyped) && isJsonObject(given)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, readingFor(given[key], item, asTyped[key])]),
+    )
+  }
+  const isText = typeof given === 'string' && longIntegerDigits(given) === undefined
+  return isText && typeof asTyped === 'string' && (value !== null || asTyped === '') ? asTyped : value
+}
+
+function match(output: string, value: Json, asTyped: Json): Finding {
+  if (typeof value === 'object' && value !== null)
+    return matchJson(output, (given) => readingFor(given, value, asTyped))
+  const [wanted, given] = [String(asTyped).trim(), output.trim()]
   const matches =
     wanted === given ||
-    (typeof expected !== 'string' && (spells(given, expected) || matchJson(expected, output, leniency).passed))
+    (typeof value === 'boolean' && given.toLowerCase() === String(value)) ||
+    (typeof value !== 'string' && matchJson(output, () => value).passed)
   return matches ? pass(AS_EXPECTED) : fail(`should be ${quote(wanted)}, not ${quote(given)}`)
 }
 
-/** The check behind a case's `expected`, which is data and never a template. */
-export function expectedCheck(expected: Json, leniency: Pick<Leniency, 'untyped'> = {}): Check {
+/**
+ * The check behind a case's `expected`, which is data and never a template. `asTyped` is the same data with each value
+ * that could also be text, such as the cell `12.50`, as it was written.
+ */
+export function expectedCheck(value: Json, asTyped: Json = value): Check {
   return {
     name: 'expected',
     weight: 1,
-    definition: `expected: ${canonicalJson(expected)}`,
-    acceptsEmpty: typeof expected === 'string' && expected.trim() === '',
-    run: ({ output }) => match(expected, output, leniency),
+    definition: `expected: ${canonicalJson(value)}`,
+    acceptsEmpty: typeof value === 'string' && value.trim() === '',
+    run: ({ output }) => match(output, value, asTyped),
   }
 }

@@ -4,7 +4,7 @@ import type { Json } from '../core/json.js'
 const MARK = '\u0000'
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
 
-export function isLongInteger(text: string): boolean {
+function isLongInteger(text: string): boolean {
   return /^-?[1-9]\d{15,}$/.test(text) && !Number.isSafeInteger(Number(text))
 }
 

@@ -1,20 +1,12 @@
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../core/json.js'
 import { plural } from '../core/plural.js'
-import { isLongInteger, longIntegerDigits } from './long-integers.js'
+import { longIntegerDigits } from './long-integers.js'
 import { quote, quoteJson } from './quote.js'
 
 export interface Leniency {
   tolerance?: number
   unordered?: boolean
   ignoreCase?: boolean
-  /** The wanted texts are cells of a table, which has no types: `12.50` also matches the number, and `007` does not. */
-  untyped?: boolean
-}
-
-/** Whether a text is a way of writing this number, boolean or null. */
-export function spells(text: string, value: Json): boolean {
-  if (typeof value === 'boolean') return text.toLowerCase() === String(value)
-  return !isLongInteger(text) && parseJson(text) === value
 }
 
 function sameScalar(wanted: Json, given: Json, leniency: Leniency): boolean {
@@ -28,9 +20,8 @@ function sameScalar(wanted: Json, given: Json, leniency: Leniency): boolean {
     // 1.1 - 1 is a hair above 0.1.
     return Math.abs(number - given) <= (leniency.tolerance ?? 0) * (1 + 1e-9)
   }
-  if (typeof wanted !== 'string') return false
-  if (typeof given === 'string') return leniency.ignoreCase === true && wanted.toLowerCase() === given.toLowerCase()
-  return leniency.untyped === true && spells(wanted, given)
+  if (typeof wanted !== 'string' || typeof given !== 'string') return false
+  return leniency.ignoreCase === true && wanted.toLowerCase() === given.toLowerCase()
 }
 
 /** Gives each wanted item an item of its own. Loose matches overlap, so a taken item may have to be handed on. */

@@ -16,8 +16,8 @@ const KEYWORDS = {
     'minimum maximum multipleOf minLength maxLength minItems maxItems minProperties maxProperties minContains maxContains',
   'a list': 'enum required',
   text: 'pattern format $ref',
-  anything:
-    'type items const uniqueItems exclusiveMinimum exclusiveMaximum dependencies dependentRequired title description default example examples deprecated readOnly writeOnly $schema $id $comment $anchor',
+  anything: 'type items const uniqueItems exclusiveMinimum exclusiveMaximum dependencies dependentRequired $dynamicRef',
+  annotation: 'title description default examples contentSchema contentEncoding contentMediaType $schema $id $comment',
 }
 
 const isSchema = (value: Json): boolean => typeof value === 'boolean' || isJsonObject(value)
@@ -47,7 +47,7 @@ export function inspectSchema(root: JsonObject): string[] {
     Object.entries(KEYWORDS).flatMap(([kind, names]) => names.split(' ').map((name) => [name, kind])),
   )
   // Unknown keywords are legal, so only a near miss of a long one is taken for a typo.
-  const typoProne = [...kinds.keys()].filter((keyword) => keyword.length >= 7 && kinds.get(keyword) !== 'anything')
+  const typoProne = [...kinds.keys()].filter((keyword) => keyword.length >= 7 && kinds.get(keyword) !== 'annotation')
   const patterns: string[] = []
 
   function visit(schema: Json, path: string): void {
@@ -77,7 +77,7 @@ export function inspectSchema(root: JsonObject): string[] {
   }
 
   visit(root, '#')
-  if (!Object.keys(root).some((keyword) => kinds.has(keyword))) {
+  if (Object.keys(root).every((keyword) => (kinds.get(keyword) ?? 'annotation') === 'annotation')) {
     throw new ConfigError('the schema has no keyword such as "type" or "properties", so it would accept anything.')
   }
   for (const pattern of patterns) parseRegex(pattern, 'u')

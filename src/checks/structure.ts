@@ -61,7 +61,7 @@ export const structureChecks = (): Record<string, CheckType> => ({
     }),
     (settings) => {
       const leniency = leniencyOf(settings)
-      return { run: ({ output }) => matchJson(settings.argument as Json, output, leniency) }
+      return { run: ({ output }) => matchJson(output, () => settings.argument as Json, leniency) }
     },
   ),
 
