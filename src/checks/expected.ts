@@ -33,7 +33,7 @@ function readingFor(given: Json | undefined, value: Json, asTyped: Json | undefi
 function match(output: string, value: Json, asTyped: Json): Finding {
   if (typeof value === 'object' && value !== null)
     return matchJson(output, (given) => readingFor(given, value, asTyped))
-  const [wanted, given] = [String(asTyped).trim(), output.trim()]
+  const [wanted, given] = [(typeof asTyped === 'string' ? asTyped : String(value)).trim(), output.trim()]
   const matches =
     wanted === given ||
     (typeof value === 'boolean' && given.toLowerCase() === String(value)) ||
