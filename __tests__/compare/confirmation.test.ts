@@ -173,9 +173,14 @@ describe('a side that cannot be called', () => {
     const cases = [row({ ...broken, freshBase }), row({ ...broken, freshBase, freshHead: (n) => n === 4 })]
     const { verdict, changes, variant, caveats } = await judge(screened(cases))
     expect([verdict, ...changes]).toEqual(['fail', 'regressed', 'flaky'])
-    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 10, headPassed: 0 })
+    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 16, headPassed: 0 })
     expect(caveats).toEqual([expect.stringMatching(/^2 cases .*weaker.*old-model is retired/)])
     expect(cases[0].asked.filter((call) => call.startsWith('base'))).toEqual(['base 0'])
+  })
+
+  test('a retired base does not hide a break of a thousand cases', async () => {
+    const cases = rows(1000, 'c', { ...broken, freshBase: error('unavailable') })
+    expect((await judge(screened(cases))).verdict).toBe('fail')
   })
 
   test('a target whose base now fails too is a regression, never drift', async () => {

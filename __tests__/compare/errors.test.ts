@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { WOULD_RUN_HEAD } from '../../src/core/comparison.js'
 import { broken, error, judge, row, rows, screened, solid } from './builders.js'
 
 const beside = (fields, options) => judge(screened([row(fields), row({ ...solid, id: 'other' })], options))
@@ -55,6 +56,12 @@ test('on the head’s cases, a base that cannot render is incomplete, and a reti
   const verdictWith = async (basePrint) =>
     (await judge(screened([row({ base: error('unavailable'), head: true, basePrint })], { onHeadCases: true }))).verdict
   expect([await verdictWith(''), await verdictWith('rendered')]).toEqual(['incomplete', 'pass'])
+})
+
+test('with nothing stored, a base that would run the head’s code lets no failing case pass', async () => {
+  const base = error('unavailable', `Loading app.py ${WOULD_RUN_HEAD}`)
+  const verdictWith = async (head) => (await judge(screened([row({ base, head })]))).verdict
+  expect([await verdictWith(false), await verdictWith(true)]).toEqual(['incomplete', 'pass'])
 })
 
 test('like errors make one ground, and nothing scored is nothing evaluated', async () => {

@@ -1,4 +1,10 @@
-import type { Ground, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
+import {
+  type Ground,
+  type ScreenedCase,
+  type ScreenedSuite,
+  type ScreenedVariant,
+  WOULD_RUN_HEAD,
+} from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
 import { plural } from '../core/plural.js'
 import type { Trial } from '../core/run.js'
@@ -88,6 +94,8 @@ export function isCompared({ cases }: ScreenedVariant): boolean {
 /** A base that cannot be called must not block the change that moves on from it. */
 export function meaningOfBaseError(screened: ScreenedCase, failure: Failure, onHeadCases: boolean) {
   if (onHeadCases && screened.base?.fingerprint === '') return 'unrenderable'
+  // Such a base is not gone, only out of reach, and it may well pass what the head fails.
+  if (failure.message.includes(WOULD_RUN_HEAD) && !scoredTrial(screened.head)?.passed) return 'base'
   return isPermanent(failure) ? 'uncompared' : 'base'
 }
 

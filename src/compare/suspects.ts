@@ -15,7 +15,7 @@ export interface Terms {
   odds: number
   /** No pair is drawn that would take `FreshPairs.calls` past this. */
   maxCalls: number
-  /** Goes on after an alarm, to label every suspect. */
+  /** Nothing gates: it goes on after an alarm, to label every suspect, and asks less of one-sided evidence. */
   exhaustive?: boolean
 }
 
@@ -24,13 +24,14 @@ interface Suspect {
   /** The product of its pairs' multipliers. */
   weight: number
   pairs: number
+  /** With one side fixed, the multiplier for each fresh answer that repeats the flip. */
+  repeat: number
   /** Some pair did not repeat the flip. */
   doubted: boolean
   settled: boolean
 }
 
 const ONLY_BASE_PASSED = 3
-const ONE_SIDED_REPEAT = 2
 const DROP_BELOW = 0.2
 const MAX_PAIRS = 30
 const STAKE = 0.3
@@ -45,8 +46,9 @@ function multiplier({ basePassed, headPassed }: FreshPair): number {
 
 /** Labels the suspects among `cases` by fresh pairs. True when a case, or a drop across cases, is confirmed. */
 export async function settleSuspects(cases: readonly ChangedCase[], fresh: FreshPairs, terms: Terms): Promise<boolean> {
+  const repeat = terms.exhaustive ? 2 : 1.5
   const suspects = inTurns(cases.filter((changed) => isSuspect(changed) && callsPerPair(changed) > 0)).map(
-    (changed): Suspect => ({ changed, weight: 1, pairs: 0, doubted: false, settled: false }),
+    (changed): Suspect => ({ changed, weight: 1, pairs: 0, repeat, doubted: false, settled: false }),
   )
   const goal = terms.odds * suspects.length
   let { maxCalls } = terms
@@ -96,11 +98,17 @@ function inTurns(cases: readonly ChangedCase[]): ChangedCase[] {
     .map(({ changed }) => changed)
 }
 
-/** With one side fixed, the bet is that the other repeats the flip more often than not, and one miss loses it. */
-function evidence({ changed, weight, pairs }: Suspect): number {
+/** With one side fixed, the bet is that the other nearly always repeats the flip, and one miss loses it. */
+function evidence(suspect: Suspect): number {
+  const { changed, weight, pairs } = suspect
   if (!isOneSided(changed)) return weight
   const missed = changed.pairs.some((pair) => (changed.callable.head ? pair.headPassed : !pair.basePassed))
-  return missed ? 0 : ONE_SIDED_REPEAT ** pairs
+  return missed ? 0 : stepOf(suspect) ** pairs
+}
+
+/** The most that one more pair can multiply the evidence by. */
+function stepOf({ changed, repeat }: Suspect): number {
+  return isOneSided(changed) ? repeat ** callsPerPair(changed) : ONLY_BASE_PASSED
 }
 
 /** One-sided evidence assumes more than "no worse", so it stays out. */
@@ -114,7 +122,7 @@ function planRound(queue: readonly Suspect[], toName: number, goal: number, call
   let left = callsLeft
   queue.forEach((suspect, place) => {
     const cost = callsPerPair(suspect.changed)
-    const wanted = Math.min(pairsWanted(suspect, goal, place < toName), MAX_PAIRS - suspect.pairs)
+    const wanted = Math.min(pairsWanted(suspect, goal, place < toName), pairsLeft(suspect))
     for (let drawn = 0; drawn < wanted && cost <= left; drawn++, left -= cost) round.push(suspect)
   })
   return round
@@ -122,11 +130,16 @@ function planRound(queue: readonly Suspect[], toName: number, goal: number, call
 
 /** Rounds cost wall time, so a strong suspect gets all the pairs that it still needs, and a lingering one several. */
 function pairsWanted(suspect: Suspect, goal: number, leading: boolean): number {
-  const step = isOneSided(suspect.changed) ? ONE_SIDED_REPEAT : ONLY_BASE_PASSED
+  const step = stepOf(suspect)
   const needed = Math.max(1, Math.ceil(Math.log(goal / evidence(suspect)) / Math.log(step)))
   if (leading && evidence(suspect) >= step ** 2) return needed
   const lingers = suspect.doubted && evidence(suspect) >= 1 / 2
   return lingers ? Math.min(needed, 2 + Math.floor(suspect.pairs / 4)) : 1
+}
+
+/** A one-sided run ends by itself, at its first miss or at the goal. */
+function pairsLeft({ changed, pairs }: Suspect): number {
+  return isOneSided(changed) ? Number.POSITIVE_INFINITY : MAX_PAIRS - pairs
 }
 
 function weigh(suspect: Suspect, pair: FreshPair | undefined): void {
@@ -140,7 +153,7 @@ function judge(suspect: Suspect, goal: number): void {
   const { changed } = suspect
   if (evidence(suspect) >= goal || callsPerPair(changed) === 0) changed.label = 'regressed'
   else if (changed.error) changed.label = 'error'
-  else if (evidence(suspect) < DROP_BELOW || suspect.pairs >= MAX_PAIRS) {
+  else if (evidence(suspect) < DROP_BELOW || pairsLeft(suspect) <= 0) {
     changed.label = failsOnBothSides(changed) && changed.callable.head ? 'drifted' : 'flaky'
   } else return
   suspect.settled = true

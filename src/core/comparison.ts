@@ -16,6 +16,9 @@ export type Change =
   | 'edited'
   | 'error'
 
+/** In the message of a base's failure, it marks a checkout that was stopped from loading the work tree's code. */
+export const WOULD_RUN_HEAD = "would run the head's code on the base side"
+
 /** One case on one variant, answered and scored on each side that has it. */
 export interface ScreenedCase {
   /** The head's case; the base's when it was removed. */
