@@ -20,7 +20,6 @@ const STOPS = new Map<unknown, Answer['stop']>([
   ['max_tokens', 'truncated'],
   ['model_context_window_exceeded', 'truncated'],
   ['pause_turn', 'truncated'],
-  ['schema_enforcement_failed', 'truncated'],
   ['refusal', 'refused'],
 ])
 
@@ -34,12 +33,16 @@ export const messages: WireFormat = {
     const { maxTokens, params, tools, schema } = model
     const thinkingBudget = asCount(asObject(params.thinking).budget_tokens) ?? 0
     const body: JsonObject = { model: model.name, max_tokens: maxTokens ?? DEFAULT_MAX_TOKENS + thinkingBudget }
-    const instructions = messages.filter(isInstruction).map(({ content }) => content)
+    const start = Math.max(
+      0,
+      messages.findIndex((message) => !isInstruction(message)),
+    )
+    const instructions = messages.slice(0, start).map(({ content }) => content)
     if (instructions.length > 0) {
       const allText = instructions.every((content) => typeof content === 'string')
       body.system = allText ? instructions.join('\n\n') : instructions.flatMap(blocksOf)
     }
-    body.messages = turnsOf(messages.filter((message) => !isInstruction(message)))
+    body.messages = turnsOf(messages.slice(start))
     Object.assign(body, params)
     if (tools?.length) {
       const functions = tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }))
@@ -51,7 +54,7 @@ export const messages: WireFormat = {
   },
 
   read(body) {
-    if (!Array.isArray(body.content)) return undefined
+    if (!Array.isArray(body.content) || body.stop_reason === 'schema_enforcement_failed') return undefined
     const calls = asObjects(body.content)
       .filter((block) => block.type === 'tool_use')
       .map((block) => readToolCall(block.id, block.name, block.partial_json || block.input))
@@ -107,7 +110,10 @@ function turnsOf(conversation: Message[]): JsonObject[] {
     }
     results = []
     const uses = toolCalls.map(({ id, name, arguments: input }) => ({ type: 'tool_use', id, name, input }))
-    turns.push({ role, content: uses.length > 0 ? [...blocksOf(content), ...uses] : content })
+    turns.push({
+      role: role === 'developer' ? 'system' : role,
+      content: uses.length > 0 ? [...blocksOf(content), ...uses] : content,
+    })
   }
   return turns
 }

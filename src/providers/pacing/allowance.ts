@@ -21,8 +21,9 @@ export class Allowance {
   private sent: Tally
   private resetAt: number
   private limit: number
-  private lowest: { used: number; resetMs: number } | undefined
+  private earlier: { used: number; resetMs: number; at: number } | undefined
   private steady = false
+  private fullAt = 0
   private charged = 0
   private estimated = 0
 
@@ -39,8 +40,8 @@ export class Allowance {
     const before = Math.min(this.limit, this.reading.remaining + this.refillPerMs() * (sent.at - this.sent.at))
     // Providers count tokens in their own ways, and other jobs may share the key.
     if (this.steady || reading.remaining <= before) {
-      this.charged = this.charged * MEMORY + before - reading.remaining
-      this.estimated = this.estimated * MEMORY + sent[reading.unit] - this.sent[reading.unit]
+      this.charged = this.charged * MEMORY + (before - reading.remaining)
+      this.estimated = this.estimated * MEMORY + (sent[reading.unit] - this.sent[reading.unit])
     }
     this.reading = reading
     this.sent = sent
@@ -49,36 +50,45 @@ export class Allowance {
     this.noteShape()
   }
 
-  /** The provider refused calls that this allowed. */
-  distrust(): void {
-    this.steady = false
-    this.lowest = undefined
+  onSent(before: Tally, sent: Tally): void {
+    const refill = this.refillPerMs()
+    if (refill > 0) this.fullAt = Math.max(this.fullAt, sent.at) + this.chargeBetween(before, sent) / refill
   }
 
   /** Milliseconds until the call that brings the totals to `next` fits; Infinity when only a newer reading can tell. */
   waitFor(next: Tally, idle: boolean): number {
-    const { unit, remaining } = this.reading
-    const scale = Math.max(unit === 'requests' ? 1 : 0.25, this.estimated > 0 ? this.charged / this.estimated : 1)
-    const needed = (next[unit] - this.sent[unit]) * scale
-    if (needed <= remaining) return 0
+    const needed = this.chargeBetween(this.sent, next)
+    const missing = needed - this.reading.remaining
+    if (missing <= 0) return 0
     const refill = this.refillPerMs()
-    const readyAt = refill > 0 ? this.sent.at + (needed - remaining) / refill : this.resetAt
-    const wait = readyAt - next.at
-    if (needed <= this.limit && wait <= LONGEST_WAIT_MS) return wait
-    if (!idle) return Infinity
-    // No reading is on its way. Before a long wait, ask anyway: the provider's refusal says more than a silence.
-    return this.resetAt - next.at > LONGEST_WAIT_MS ? 0 : this.resetAt - next.at
+    const untilReset = this.resetAt - next.at
+    let wait = needed <= this.limit || idle ? untilReset : Infinity
+    // What refills while nothing is sent stops at the limit.
+    if (refill > 0) wait = Math.max(this.sent.at + missing / refill, this.fullAt - this.limit / refill) - next.at
+    if (idle) wait = Math.min(wait, untilReset)
+    if (wait <= LONGEST_WAIT_MS) return wait
+    // Before a long wait, ask anyway: the provider's refusal says more than a silence.
+    return idle ? 0 : Infinity
+  }
+
+  private chargeBetween(from: Tally, to: Tally): number {
+    const { unit } = this.reading
+    const scale = this.estimated > 0 ? this.charged / this.estimated : 1
+    return (to[unit] - from[unit]) * Math.max(scale, unit === 'requests' ? 1 : 0.25)
   }
 
   private refillPerMs(): number {
     const { remaining, resetMs } = this.reading
-    return this.steady && resetMs > 0 ? (this.limit - remaining) / resetMs : 0
+    // `remaining` is rounded down.
+    return this.steady && resetMs > 0 ? Math.max(0, this.limit - remaining - 0.5) / resetMs : 0
   }
 
   private noteShape(): void {
     const used = this.limit - this.reading.remaining
     const { resetMs } = this.reading
-    if (this.lowest === undefined || used <= this.lowest.used) this.lowest = { used, resetMs }
-    else if (this.lowest.resetMs > 0 && resetMs > this.lowest.resetMs * 1.5) this.steady = true
+    const { earlier } = this
+    const samePeriod = earlier && used > earlier.used && this.sent.at < earlier.at + earlier.resetMs
+    if (samePeriod) this.steady ||= resetMs > earlier.resetMs * 1.5
+    else this.earlier = { used, resetMs, at: this.sent.at }
   }
 }

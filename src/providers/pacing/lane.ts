@@ -9,6 +9,8 @@ import { Outage } from './outage.js'
 
 /** A call gets 6 attempts against errors, 3 against timeouts and 12 against rate limits. */
 const RETRY_BUDGET = 12
+/** Long waits use the budget up sooner, so that a call ends within about four minutes of them. */
+const WAIT_MS_PER_POINT = 20_000
 const RETRIES = {
   error: { cost: 2, firstMs: 60, growth: 3 },
   timeout: { cost: 4, firstMs: 60, growth: 3 },
@@ -41,6 +43,8 @@ export class Lane {
   private readonly outage = new Outage()
   private totals: Tally = { requests: 0, tokens: 0, at: 0 }
   private inFlight = 0
+  /** How many calls went out before any header told of a limit. */
+  private sentBlind = 0
   private closed: CallError | undefined
 
   constructor(private readonly wake: () => void) {}
@@ -70,7 +74,9 @@ export class Lane {
   onSent(call: Call, now: number): Tally {
     call.attempts++
     this.inFlight++
+    const before = this.totals
     this.totals = this.totalsWith(call, now)
+    for (const allowance of this.allowances.values()) allowance.onSent(before, this.totals)
     this.rate.onSent(now)
     this.outage.onSent(this.totals.requests, now)
     return this.totals
@@ -78,6 +84,7 @@ export class Lane {
 
   onEnded(call: Call, sent: Tally, result: Attempt, now: number): void {
     this.inFlight--
+    if (this.allowances.size === 0) this.sentBlind = this.totals.requests
     for (const [name, reading] of readLimits(result.headers) ?? []) {
       const allowance = this.allowances.get(name)
       if (allowance) allowance.update(reading, sent, now)
@@ -102,15 +109,14 @@ export class Lane {
     let giveUp = false
     if (fault.kind !== 'transient' || fault.retry === 'rate-limit') this.outage.onAlive()
     else giveUp = this.outage.onFailed(sent.requests, call.attempts === 1, fault.waitMs, now)
-    if (fault.retry === 'rate-limit' && this.rate.onRefused(sent.requests, fault.waitMs, now)) {
-      for (const allowance of this.allowances.values()) allowance.distrust()
-      if (this.rate.hopeless) this.close({ kind: 'quota', message: fault.message })
-    }
+    const explained = this.allowances.size > 0 && sent.requests <= this.sentBlind
+    if (fault.retry === 'rate-limit' && !explained) this.rate.onRefused(sent.requests, fault.waitMs, now)
+    if (this.rate.hopeless) this.close({ kind: 'quota', message: fault.message })
     if (fault.shared === 'model') this.close(fault)
     if (giveUp) this.failWaiting(error)
 
     const retry = fault.retry && RETRIES[fault.retry]
-    call.spent += retry?.cost ?? 0
+    call.spent += Math.max(retry?.cost ?? 0, (fault.waitMs ?? 0) / WAIT_MS_PER_POINT)
     if (!retry || call.spent >= RETRY_BUDGET || giveUp || this.closed) {
       call.reject(this.closed ?? error)
       return
