@@ -2,14 +2,16 @@ import type { Check, Extract } from './check.js'
 import type { Location } from './errors.js'
 import type { JsonObject } from './json.js'
 import type { Model } from './model.js'
-import type { Request } from './request.js'
+import type { Message, Request } from './request.js'
 
 export interface Case {
   /** Unique in its suite: the user's `id`, else made from `input`. Never from the case's position. */
   id: string
   hasOwnId: boolean
-  /** Every field, as templates see it. */
+  /** Every field. */
   fields: JsonObject
+  /** What templates see, where that differs from `fields`: a number written `1.10` is that text. */
+  asTyped?: JsonObject
   /** The fields that the suite's prompts read; for code, all but `id`, `expected`, `checks`, `tags` and `holdout`. */
   input: JsonObject
   /** All that score it, in order: the suite's, its own, then `expected`. Never empty. */
@@ -79,6 +81,9 @@ export interface Suite {
   location: Location
 }
 
+/** The user's code that makes a case's messages. It runs once for each input. */
+export type PromptFunction = (input: JsonObject) => Promise<Message[]>
+
 export interface Project {
   /** Relative to the root of its `Files`. */
   configPath: string
@@ -93,6 +98,8 @@ export interface Project {
   retentionDays: number
   /** Every `api-key-env` that the config names. */
   keyVariables: string[]
+  /** Those that list what they depend on, by a hash of it, so that the base side can use the head's. */
+  promptFunctions?: Map<string, PromptFunction>
   /** Plain text; none of it changes a result. */
   warnings: string[]
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { ConfigError, type Location } from '../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../core/json.js'
+import { whole } from '../core/plural.js'
 import { type Readings, readingsAt } from './as-typed.js'
 import { offsetsAtDepth, parseJsonText } from './json-text.js'
 import { MAX_CASES, MAX_NESTING } from './limits.js'
@@ -51,10 +52,7 @@ export function toRow({ value, asTyped }: Readings, location: Location): Row {
 
 export function refuseTooMany(count: number, location: Location): void {
   if (count <= MAX_CASES) return
-  throw new ConfigError(
-    `there are more than the limit of ${MAX_CASES.toLocaleString('en-US')} cases. Split the suite.`,
-    location,
-  )
+  throw new ConfigError(`there are more than the limit of ${whole(MAX_CASES)} cases. Split the suite.`, location)
 }
 
 function nestsDeeperThan(levels: number, value: Json): boolean {

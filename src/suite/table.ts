@@ -46,7 +46,7 @@ export function readTable({ file, text }: Source, columns: readonly string[]): T
   const header = records[0]?.cells ?? []
   // Joined exports repeat their header.
   const rows = records.filter(({ cells }) => !header.every((name, index) => cells[index] === name))
-  for (const row of rows) fit(row, header, file)
+  for (const row of rows) fitToHeader(row, header, file)
   return { separator, header, headerLine: records[0]?.line ?? 1, rows }
 }
 
@@ -58,7 +58,7 @@ function tidy(cell: string, row: string): string {
   return /^=?"(.*)"$/s.exec(trimmed)?.[1]?.replaceAll('""', '"') ?? trimmed
 }
 
-function fit({ cells, line }: Table['rows'][number], header: string[], file: string): void {
+function fitToHeader({ cells, line }: Table['rows'][number], header: string[], file: string): void {
   // pandas writes its index as a first column with no name.
   const stray = cells.some((cell, index) => cell !== '' && index > 0 && !header[index])
   const named = header.filter(Boolean).length

@@ -1,0 +1,104 @@
+import { ConfigError } from '../core/errors.js'
+import type { Json, JsonObject } from '../core/json.js'
+import { didYouMean } from '../core/suggest.js'
+import type { Case } from '../core/suite.js'
+import { readingsAt } from './as-typed.js'
+import { loadChecks } from './case-checks.js'
+import { gatherRows } from './case-files.js'
+import { assignIds } from './case-ids.js'
+import type { SuiteConfig } from './config-schema.js'
+import type { SuiteContext } from './context.js'
+import { inside, located } from './located.js'
+import type { Row } from './rows.js'
+import { filesNamedIn, RESERVED_FIELDS, withFileContents, withoutReserved } from './variables.js'
+
+/** What a suite's variants need of its cases. */
+export interface Demands {
+  /** The variables that the templates read. */
+  reads: string[]
+  /** Some variant is code or a bare recording, which may depend on any field. */
+  readsAll: boolean
+  steps: string[]
+}
+
+export async function loadCases(config: SuiteConfig, demands: Demands, context: SuiteContext): Promise<Case[]> {
+  const { sources, locate } = context
+  const inChecks = JSON.stringify(config.checks ?? []).match(/(?<=\{\{\s*)\w+/g) ?? []
+  const columns = [...RESERVED_FIELDS, ...demands.reads, ...inChecks]
+  const written = await gatherRows(readingsAt(context.written, 'cases'), inside(locate, 'cases'), sources, columns)
+  if (written.length === 0)
+    throw new ConfigError(`suite "${context.name}" has no cases. Add at least one.`, locate('cases'))
+  const named = written.flatMap((row) =>
+    filesNamedIn(row).map(([, path]) => located(row.location, () => sources.resolve(path))),
+  )
+  located(locate('cases'), () => sources.files.preload(named))
+  const rows = written.map((row) => withFileContents(row, sources))
+
+  const unnamed = rows.map((row) => ({
+    row,
+    ownId: ownIdOf(row),
+    input: inputOf(row.asTyped, demands),
+    holdout: isHoldout(row),
+    location: row.location,
+  }))
+  const ids = assignIds(unnamed)
+  const checksOf = await loadChecks(config, rows, demands.steps, context)
+  const quarantine = new Map(Object.entries(config.quarantine ?? {}))
+  const cases = unnamed.map(({ row, ownId, input, holdout, location }, index) => {
+    const id = ids[index] ?? ''
+    const testCase: Case = {
+      id,
+      hasOwnId: ownId !== undefined,
+      fields: row.value,
+      asTyped: row.asTyped === row.value ? undefined : row.asTyped,
+      input,
+      checks: [],
+      tags: tagsOf(row),
+      holdout,
+      quarantine: quarantine.get(id),
+      location,
+    }
+    testCase.checks = checksOf(testCase, row)
+    return testCase
+  })
+  refuseStrayQuarantine([...quarantine.keys()], cases, context)
+  return cases
+}
+
+function inputOf(fields: JsonObject, { reads, readsAll }: Demands): JsonObject {
+  const input = readsAll ? withoutReserved(fields) : {}
+  for (const name of reads) if (Object.hasOwn(fields, name)) input[name] = fields[name] ?? null
+  return input
+}
+
+function ownIdOf({ asTyped: { id }, location }: Row): string | undefined {
+  if (typeof id === 'object' && id !== null) throw new ConfigError('"id" must be text or a number.', location)
+  return String(id ?? '').trim() || undefined
+}
+
+function isHoldout({ value: { holdout }, location }: Row): boolean {
+  if (holdout === undefined || /^(false|no|n|0|null|)$/i.test(String(holdout))) return false
+  if (/^(true|yes|y|1|x)$/i.test(String(holdout))) return true
+  throw new ConfigError('"holdout" must be true or false.', location)
+}
+
+function tagsOf({ asTyped: { tags }, location }: Row): string[] {
+  if (tags === undefined || tags === null) return []
+  const listed: Json[] = typeof tags === 'string' ? tags.split(/[,;]/) : [tags].flat()
+  if (listed.some((tag) => typeof tag === 'object')) throw new ConfigError('"tags" must be a list of words.', location)
+  return [...new Set(listed.map((tag) => String(tag).trim()).filter(Boolean))]
+}
+
+function refuseStrayQuarantine(quarantined: string[], cases: Case[], { fork, locate }: SuiteContext): void {
+  // A fork may remove a case, but not its entry in the trusted config.
+  if (quarantined.length === 0 || fork) return
+  const ids = new Set(cases.map(({ id }) => id))
+  const stray = quarantined.find((id) => !ids.has(id))
+  if (stray === undefined) return
+  const remedy =
+    didYouMean(
+      stray,
+      cases.filter(({ holdout }) => !holdout).map(({ id }) => id),
+    ) || ' Remove the entry.'
+  throw new ConfigError(`"quarantine" names "${stray}", but no case has that id.${remedy}`, locate('quarantine', stray))
+}

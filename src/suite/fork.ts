@@ -1,0 +1,117 @@
+import { resolveCode } from '../code/code-config.js'
+import { dependencyVersion } from '../code/target.js'
+import { ConfigError } from '../core/errors.js'
+import { canonicalJson, type Json } from '../core/json.js'
+import { readingsAt } from './as-typed.js'
+import { listedChecks } from './case-checks.js'
+import { gatherRows } from './case-files.js'
+import { parseConfig, readConfigFile } from './config.js'
+import type { Config, PromptFunctionConfig, VariantConfig } from './config-schema.js'
+import { mergeForkConfig, own } from './fork-config.js'
+import type { Sources } from './sources.js'
+import { RESERVED_FIELDS } from './variables.js'
+import type { Document } from './yaml.js'
+
+/** What a run of a fork's pull request may take from it. */
+export interface Fork {
+  config: Config
+  warnings: string[]
+  /** The trusted side's checks for a suite that it has. */
+  suiteChecks(suite: string): Json[] | undefined
+  /** As canonical JSON, the checks that may run code or name a model, because the trusted side has them too. */
+  declaredChecks(): Promise<Set<string>>
+  /** Why a variant cannot be run: its answers would come from other code than the pull request's. */
+  reasonToWithhold(suite: string, variant: string): Promise<string | undefined>
+}
+
+interface Sides {
+  proposed: Config
+  document: Document
+  configPath: string
+  sources: Sources
+  trusted: Sources
+}
+
+const WAY_FORWARD = 'To check it, review the code and push it to a branch of this repository.'
+
+function codeOf(variant: VariantConfig | undefined): PromptFunctionConfig[] {
+  return [variant?.target, variant?.prompt, ...(variant?.steps ?? []).map((step) => step.prompt)].filter(
+    (code) => code !== undefined,
+  )
+}
+
+export function openFork({ proposed, document, configPath, sources, trusted }: Sides): Fork {
+  if (!trusted.files.read(configPath)) {
+    throw new ConfigError(
+      `The base branch has no ${configPath}, so a fork's pull request has no model that it may use. Merge the config first.`,
+    )
+  }
+  const trustedDocument = readConfigFile(trusted, configPath)
+  const trustedConfig = parseConfig(trustedDocument)
+  const { config, ignored } = mergeForkConfig(proposed, trustedConfig)
+  const checksOf = (suite: string) => listedChecks(readingsAt(trustedDocument, 'suites', suite, 'checks'))
+  const rowsOf = async (side: Sources, written: Document, { suites }: Config) => {
+    const locate = () => written.locate()
+    const lists = Object.keys(suites).map((suite) =>
+      gatherRows(readingsAt(written, 'suites', suite, 'cases'), locate, side, RESERVED_FIELDS),
+    )
+    return (await Promise.all(lists)).flat()
+  }
+  const trustedCode = Object.values(trustedConfig.suites).flatMap((suite) =>
+    Object.values(suite.variants).flatMap(codeOf),
+  )
+  let declared: Promise<Set<string>> | undefined
+
+  async function versionOn(side: Sources, settings: PromptFunctionConfig): Promise<string> {
+    const { folder, files } = side
+    const dependsOn = settings['depends-on']
+    if (dependsOn)
+      return dependencyVersion(resolveCode(settings, folder, files, 'answer').code, [dependsOn].flat(), folder, files)
+    // Code that does not say what it depends on may read any file.
+    const rows = [
+      ...(await rowsOf(sources, document, proposed)),
+      ...(await rowsOf(trusted, trustedDocument, trustedConfig)),
+    ]
+    const data = new Set([configPath, ...rows.map(({ location }) => location.file)])
+    return files.hash((await files.glob(['.'])).filter((path) => !data.has(path)))
+  }
+
+  async function reasonToWithhold(suite: string, variant: string): Promise<string | undefined> {
+    const variantIn = ({ suites }: Config) => own(own(suites, suite)?.variants, variant)
+    const [theirs, ours] = [variantIn(config), variantIn(trustedConfig)]
+    const code = codeOf(theirs)
+    const isKnown = (settings: PromptFunctionConfig) =>
+      trustedCode.some((known) => canonicalJson(known) === canonicalJson(settings))
+    if (ours ? canonicalJson(code) !== canonicalJson(codeOf(ours)) : !code.every(isKnown)) {
+      return `This pull request changes which code the variant runs, and a fork's code is never run with the repository's keys. ${WAY_FORWARD}`
+    }
+    for (const settings of code) {
+      if ((await versionOn(sources, settings)) === (await versionOn(trusted, settings))) continue
+      const files = settings['depends-on']
+        ? "the files of the variant's code"
+        : 'files that the prompt function may read, as it has no "depends-on"'
+      return `This pull request changes ${files}, and a fork's code is never run with the repository's keys. ${WAY_FORWARD}`
+    }
+    return undefined
+  }
+
+  const listed = `${ignored.slice(0, 10).join(', ')}${ignored.length > 10 ? ` and ${ignored.length - 10} more` : ''}`
+  return {
+    config,
+    warnings:
+      ignored.length > 0
+        ? [
+            `A fork's run takes only prompts and cases from the pull request. Its changes to these settings were not used, and are not checked: ${listed}.`,
+          ]
+        : [],
+    reasonToWithhold,
+    suiteChecks: (suite) => (own(trustedConfig.suites, suite) ? checksOf(suite) : undefined),
+    declaredChecks() {
+      declared ??= rowsOf(trusted, trustedDocument, trustedConfig).then((rows) => {
+        const ofCases = rows.flatMap((row) => listedChecks(readingsAt(row, 'checks')))
+        return new Set([...Object.keys(trustedConfig.suites).flatMap(checksOf), ...ofCases].map(canonicalJson))
+      })
+      return declared
+    },
+  }
+}

@@ -1,0 +1,99 @@
+import type { Answer } from '../core/answer.js'
+import { CallError, ConfigError, formatLocation } from '../core/errors.js'
+import { digest } from '../core/fingerprint.js'
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../core/json.js'
+import { splitReasoning } from '../providers/reasoning.js'
+import { printed } from './as-typed.js'
+import { located } from './located.js'
+import { toToolCalls } from './messages.js'
+import { type Row, readRows } from './rows.js'
+import type { Source } from './sources.js'
+
+const ID_FIELDS = ['id', 'case', 'case_id']
+const TEXT_FIELDS = ['output', 'answer', 'text', 'response', 'completion']
+const STOPS = new Map<Json | undefined, Answer['stop']>([
+  ['truncated', 'truncated'],
+  ['length', 'truncated'],
+  ['max_tokens', 'truncated'],
+  ['refused', 'refused'],
+  ['refusal', 'refused'],
+  ['filtered', 'filtered'],
+  ['content_filter', 'filtered'],
+])
+
+export interface Recording {
+  /** Of this variant's rows alone, so that recording another variant does not pass for recording this one. */
+  hash: string
+  answerTo(id: string): Answer
+}
+
+export async function loadRecording(source: Source, variant: string): Promise<Recording> {
+  const all = await readRows(source, [...ID_FIELDS, ...TEXT_FIELDS, 'variant'])
+  const general = new Map<string, Row>()
+  const own = new Map<string, Row>()
+  for (const row of all) {
+    const { asTyped, location } = row
+    const id = firstOf(asTyped, ID_FIELDS)
+    if (typeof id !== 'string' && typeof id !== 'number')
+      throw new ConfigError('a recorded answer needs the "id" of its case.', location)
+    const named = printed(asTyped.variant ?? '')
+    if (named !== '' && named !== variant) continue
+    const rows = named === '' ? general : own
+    const earlier = rows.get(String(id).trim())
+    if (earlier) {
+      throw new ConfigError(
+        `this case already has an answer at ${formatLocation(earlier.location)}. Remove one, or give each its "variant".`,
+        location,
+      )
+    }
+    rows.set(String(id).trim(), row)
+  }
+  const rows = new Map([...general, ...own])
+  if (rows.size === 0)
+    throw new ConfigError(`this holds no answer for the variant "${variant}".`, { file: source.file })
+  const answers = new Map([...rows].map(([id, row]) => [id, located(row.location, () => toAnswer(row))]))
+  return {
+    hash: digest(
+      [...rows.values()]
+        .map((row) => canonicalJson(row.asTyped))
+        .sort()
+        .join(),
+    ),
+    answerTo(id) {
+      const answer = answers.get(id)
+      if (answer) return answer
+      throw new CallError('rejected', `${source.file} has no answer for this case. Add one with its id.`)
+    },
+  }
+}
+
+function firstOf(fields: JsonObject, names: string[]): Json | undefined {
+  return names.map((name) => fields[name]).find((value) => value !== undefined && value !== null)
+}
+
+function amount(value: Json | undefined): number | undefined {
+  const number = typeof value === 'number' ? value : Number.parseFloat(String(value))
+  return number >= 0 ? number : undefined
+}
+
+function toAnswer({ value, asTyped }: Row): Answer {
+  const written = firstOf(asTyped, TEXT_FIELDS)
+  const toolCalls = toToolCalls(firstOf(value, ['tool_calls', 'tool-calls', 'toolCalls']))
+  const stop = STOPS.get(firstOf(value, ['stop', 'finish_reason', 'stop_reason'])) ?? 'end'
+  if (written === undefined && !toolCalls && stop === 'end')
+    throw new ConfigError('a recorded answer needs its text in "output".')
+  const text = printed((typeof written === 'object' ? firstOf(value, TEXT_FIELDS) : written) ?? '')
+  const usage = isJsonObject(value.usage) ? value.usage : {}
+  const input = amount(firstOf(usage, ['input', 'input_tokens', 'prompt_tokens']))
+  const output = amount(firstOf(usage, ['output', 'output_tokens', 'completion_tokens']))
+  return {
+    ...splitReasoning(text),
+    toolCalls,
+    stop,
+    usage: input === undefined || output === undefined ? undefined : { input, output },
+    cost: amount(value.cost),
+    model: typeof value.model === 'string' ? value.model : undefined,
+    latencyMs: amount(firstOf(value, ['latency_ms', 'latency-ms', 'latencyMs'])) ?? 0,
+    at: 0,
+  }
+}

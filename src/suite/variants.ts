@@ -1,0 +1,231 @@
+import { compileExtract } from '../checks/extract.js'
+import { loadTarget } from '../code/target.js'
+import type { Extract } from '../core/check.js'
+import { CallError, ConfigError } from '../core/errors.js'
+import type { Message, Request } from '../core/request.js'
+import type { Case, PromptPart, Step, Variant } from '../core/suite.js'
+import { refuseUnknownSteps, rehearse, stepsReader } from './chain.js'
+import type { PromptConfig, StepConfig, VariantConfig } from './config-schema.js'
+import type { SuiteContext } from './context.js'
+import { inside, type Locate, located, locatedLater } from './located.js'
+import { type Level, modelChoices, modelFor, modelId } from './models.js'
+import { loadTemplatePrompt, type Prompt } from './prompt.js'
+import { codeInput } from './variables.js'
+
+/** One entry of `variants`: one variant, or one for each model of a list. */
+export interface LoadedVariants {
+  variants: Variant[]
+  /** The variables that its prompts read. Undefined when it may depend on any. */
+  reads?: string[]
+  /** Throws the ConfigError that a later step would throw for one of these cases. */
+  rehearse?(cases: Case[]): void
+}
+
+interface Entry {
+  name: string
+  config: VariantConfig
+  locate: Locate
+  /** The suite and the variant. */
+  levels: Level[]
+}
+
+const ONLY_STEP = 'answer'
+const TEMPLATE_KEYS = ['system', 'messages', 'user'] as const
+const PROMPT_KEYS = [...TEMPLATE_KEYS, 'prompt'] as const
+const MODEL_KEYS = ['model', 'params', 'max-tokens', 'tools', 'schema'] as const
+
+export async function loadVariants(
+  name: string,
+  config: VariantConfig,
+  suite: Level,
+  context: SuiteContext,
+): Promise<LoadedVariants> {
+  const locate = inside(suite.locate, 'variants', name)
+  const entry = { name, config, locate, levels: [suite, { settings: config, locate }] }
+  refuseTogether(config, locate, 'target', [...PROMPT_KEYS, ...MODEL_KEYS, 'steps', 'recorded'])
+  refuseTogether(config, locate, 'recorded', ['steps', ...MODEL_KEYS])
+  refuseTogether(config, locate, 'steps', PROMPT_KEYS)
+  const withheld = await context.fork?.reasonToWithhold(context.name, name)
+  if (withheld) return withheldVariants(entry, withheld)
+  if (config.target) return targetVariant(entry, config.target, context)
+  if (config.recorded !== undefined) return recordedVariant(entry, config.recorded, context)
+  return modelVariants(entry, context)
+}
+
+function refuseTogether<Config extends object>(
+  config: Config,
+  locate: Locate,
+  key: keyof Config & string,
+  others: readonly (keyof Config & string)[],
+): void {
+  const other = config[key] === undefined ? undefined : others.find((candidate) => config[candidate] !== undefined)
+  if (other) throw new ConfigError(`"${other}" does not go with "${key}". Remove one of them.`, locate(other))
+}
+
+function extractOf(levels: Level[]): Extract | undefined {
+  const level = levels.findLast(({ settings }) => settings.extract)
+  const config = level?.settings.extract
+  return config && located(level.locate('extract'), () => compileExtract(config))
+}
+
+async function loadPrompt(config: PromptConfig, locate: Locate, context: SuiteContext): Promise<Prompt> {
+  refuseTogether(config, locate, 'prompt', TEMPLATE_KEYS)
+  if (!config.prompt) return loadTemplatePrompt(config, locate, context)
+  const { loadPromptFunction } = await import('./prompt-function.js')
+  const { prompt } = config
+  return locatedLater(locate('prompt'), () => loadPromptFunction(prompt, locate('prompt'), context))
+}
+
+function readsOf(prompts: Prompt[]): string[] | undefined {
+  return prompts.every(({ reads }) => reads) ? prompts.flatMap(({ reads }) => reads ?? []) : undefined
+}
+
+/** The includes and shared variables behind these prompts, each once. */
+function sharedParts(prompts: Prompt[], { vars }: SuiteContext): PromptPart[] {
+  const reads = readsOf(prompts)
+  const includes = prompts.flatMap(({ templates }) => templates.flatMap((template) => template.includes))
+  const used = [...vars.parts].flatMap(([name, part]) => (!reads || reads.includes(name) ? [part] : []))
+  return [...new Map(includes.map((part) => [part.label, part])).values(), ...used]
+}
+
+/** Templates answer at once, and a promise for each case would cost more than they do. */
+function withMessages(
+  messages: Message[] | Promise<Message[]>,
+  toRequest: (messages: Message[]) => Request,
+): Request | Promise<Request> {
+  return Array.isArray(messages) ? toRequest(messages) : messages.then(toRequest)
+}
+
+function oneStepVariant(
+  { name, locate, levels }: Entry,
+  kind: Variant['kind'],
+  parts: PromptPart[],
+  request: Step['request'],
+): Variant {
+  return {
+    name,
+    prompt: name,
+    kind,
+    parts,
+    location: locate(),
+    steps: [{ name: ONLY_STEP, request, extract: extractOf(levels) }],
+  }
+}
+
+async function targetVariant(
+  entry: Entry,
+  config: NonNullable<VariantConfig['target']>,
+  context: SuiteContext,
+): Promise<LoadedVariants> {
+  const { trusted, code, vars } = context
+  const target = await locatedLater(entry.locate('target'), () =>
+    loadTarget(config, { folder: trusted.folder, files: trusted.files, code }),
+  )
+  const request = (testCase: Case): Request => ({ kind: 'target', target, input: codeInput(vars, testCase) })
+  return { variants: [oneStepVariant(entry, 'target', [...vars.parts.values()], request)] }
+}
+
+async function recordedVariant(entry: Entry, path: string, context: SuiteContext): Promise<LoadedVariants> {
+  const { loadRecording } = await import('./recordings.js')
+  const prompt = await loadPrompt(entry.config, entry.locate, context)
+  const recording = await loadRecording(
+    located(entry.locate('recorded'), () => context.sources.read(path)),
+    entry.name,
+  )
+  const request = (testCase: Case) =>
+    withMessages(prompt.messages({ testCase }), (messages) => ({
+      kind: 'recorded',
+      messages,
+      answer: recording.answerTo(testCase.id),
+    }))
+  const variant = oneStepVariant(entry, 'recorded', [...prompt.parts, ...sharedParts([prompt], context)], request)
+  return {
+    variants: [{ ...variant, recording: recording.hash }],
+    reads: prompt.parts.length > 0 ? prompt.reads : undefined,
+  }
+}
+
+function stepsOf({ config, locate, levels }: Entry): { config: StepConfig; locate: Locate; levels: Level[] }[] {
+  if (!config.steps) return [{ config: { ...config, name: ONLY_STEP }, locate, levels }]
+  return config.steps.map((step, index) => {
+    const own = { settings: step, locate: inside(locate, 'steps', index) }
+    return { config: step, locate: own.locate, levels: [...levels, own] }
+  })
+}
+
+function namedChoices(entry: Entry) {
+  return modelChoices(stepsOf(entry).map(({ levels }) => levels)).map((choice) => ({
+    choice,
+    name: choice.size === 0 ? entry.name : `${entry.name}@${[...choice.values()].map(modelId).join('+')}`,
+  }))
+}
+
+/** Named as in a plain load, so that they pair with the base's. */
+function withheldVariants(entry: Entry, reason: string): LoadedVariants {
+  const request = (): never => {
+    throw new CallError('withheld', reason)
+  }
+  const { target, recorded } = entry.config
+  const variant = oneStepVariant(entry, target ? 'target' : 'model', [], request)
+  const steps = stepsOf(entry).map(({ config }) => ({ name: config.name, request }))
+  return {
+    variants: (target || recorded ? [entry] : namedChoices(entry)).map(({ name }) => ({ ...variant, name, steps })),
+  }
+}
+
+async function modelVariants(entry: Entry, context: SuiteContext): Promise<LoadedVariants> {
+  const inChain = entry.config.steps !== undefined
+  const steps: (ReturnType<typeof stepsOf>[number] & { prompt: Prompt; earlier: string[] })[] = []
+  for (const step of stepsOf(entry)) {
+    const earlier = steps.map(({ config }) => config.name)
+    if (earlier.includes(step.config.name))
+      throw new ConfigError(`two steps are named "${step.config.name}". Rename one.`, step.locate())
+    const prompt = await loadPrompt(step.config, step.locate, context)
+    if (prompt.parts.length === 0) {
+      const others = inChain ? '' : ', or else "steps", "target" or "recorded"'
+      throw new ConfigError(
+        `there is no prompt here. Give "system", "user", "messages" or "prompt"${others}.`,
+        step.locate(),
+      )
+    }
+    if (earlier.length > 0) refuseUnknownSteps(prompt, earlier)
+    steps.push({ ...step, prompt, earlier })
+  }
+  const prompts = steps.map(({ prompt }) => prompt)
+  const ownParts = steps.flatMap(({ config, prompt }) =>
+    prompt.parts.map((part) => (inChain ? { ...part, label: `${config.name}.${part.label}` } : part)),
+  )
+  const parts = [...ownParts, ...sharedParts(prompts, context)]
+
+  const variants = namedChoices(entry).map(({ name, choice }): Variant => {
+    const built = steps.map(({ config, locate, levels, prompt, earlier }, index): Step => {
+      const model = modelFor(levels, choice, context)
+      if (!model)
+        throw new ConfigError(
+          `variant "${entry.name}" has no model. Give it or its suite one, such as "model: openai:gpt-4o-mini".`,
+          locate(),
+        )
+      const readSteps = earlier.length > 0 ? stepsReader(prompt) : undefined
+      return {
+        name: config.name,
+        model,
+        // The suite's and the variant's `extract` are about the answer that is scored.
+        extract: extractOf(index === steps.length - 1 ? levels : levels.slice(-1)),
+        request: (testCase, outputs) =>
+          withMessages(prompt.messages({ testCase, steps: readSteps?.(outputs) }), (messages) => ({
+            kind: 'model',
+            model,
+            messages,
+          })),
+      }
+    })
+    return { name, prompt: entry.name, kind: 'model', steps: built, parts, location: entry.locate() }
+  })
+  return {
+    variants,
+    reads: readsOf(prompts),
+    rehearse(cases) {
+      for (const { prompt, earlier } of steps.slice(1)) rehearse(prompt, earlier, cases, context.vars.value)
+    },
+  }
+}
