@@ -110,9 +110,8 @@ export function caseDetail(context: Context, entry: Entry, remark?: Line): Block
       ? []
       : [paragraph(['Quarantined, so it does not gate: ', { text: quarantine, max: 300 }])]),
     ...inputBlocks(context, compared.case),
-    paragraph(...checkLines(blamedChecks(compared))),
+    paragraph(...checkLines(blamedChecks(compared)), ...(remark ? [remark] : [])),
     ...outputBlocks(context, compared),
     ...answerFolds(context, scored(compared.head)),
-    ...(remark ? [paragraph(remark)] : []),
   ])
 }

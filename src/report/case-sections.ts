@@ -50,20 +50,24 @@ function holdoutNote(entries: Entry[]): Block[] {
     : [paragraph([`${plural(held, 'holdout case is', 'holdout cases are')} counted, and not named.`])]
 }
 
+/** What was wanted, without the closing quote of what each answer had in its place. */
+function reasonKey({ suite, variant, compared }: Entry): string {
+  const reasons = reasonsOf(compared).map((reason) => reason.replace(/(?:, not|:) `[^`]*`$/, ''))
+  return JSON.stringify([suite.suite.name, variant.variant.name, compared.case.quarantine, reasons])
+}
+
 /** Cases that fail for the same reason are told once: the worst in full, the others by name and in `rest`. */
 function byReason(context: Context, entries: Entry[], max: number): { open: Block[]; rest: Entry[] } {
-  const groups = groupBy(worstFirst(entries.filter(isShown)), ({ suite, variant, compared }) =>
-    [suite.suite.name, variant.variant.name, ...reasonsOf(compared)].join('\n'),
-  )
+  const groups = groupBy(worstFirst(entries.filter(isShown)), reasonKey).sort((a, b) => gatingSize(b) - gatingSize(a))
   const open = groupsOf(groups.slice(0, max), max, 'case', ([first, ...others]) => {
-    const names = codeList(
-      others.map(({ compared }) => compared.case.id),
-      NAMED_IN_A_GROUP,
-    )
-    return caseDetail(context, first, others.length > 0 ? ['For the same reason: ', ...names] : undefined)
+    const ids = others.map(({ compared }) => compared.case.id)
+    const remark = ['Failing for the same reason: ', ...codeList(ids, NAMED_IN_A_GROUP)]
+    return caseDetail(context, first, ids.length > 0 ? remark : undefined)
   })
   return { open, rest: [...groups.slice(max).map(([first]) => first), ...groups.flatMap(([, ...others]) => others)] }
 }
+
+const gatingSize = (group: Entry[]): number => (group[0]?.compared.case.quarantine === undefined ? group.length : 0)
 
 const inFull = (context: Context, entries: Entry[]): Block[] =>
   groupsOf(entries, context.room.foldedCases, 'case', (entry) => caseDetail(context, entry))
@@ -134,12 +138,13 @@ export function labelFolds(context: Context): Block[] {
   )
   const unpaired = (['added', 'edited', 'removed'] as const).flatMap((change) => {
     const entries = entriesLabelled(outcome, change)
-    const fails = ({ compared }: Entry) => Number(scored(compared.head)?.passed === false)
-    const failing = entries.filter(fails).length
-    const shown = entries.filter(isShown).sort((a, b) => fails(b) - fails(a))
-    const title = `${plural(entries.length, `${change} case`)}${failing > 0 ? `, ${failing} failing` : ''}`
+    const fails = ({ compared }: Entry) => scored(compared.head)?.passed === false
+    const failing = entries.filter(fails)
+    const others = entries.filter((entry) => isShown(entry) && !fails(entry))
+    const title = `${plural(entries.length, `${change} case`)}${failing.length > 0 ? `, ${failing.length} failing` : ''}`
     return foldOf(title, [
-      ...listOf(context, shown, 'case', (entry) => resultLine(context, entry)),
+      ...inFull(context, failing.filter(isShown)),
+      ...listOf(context, others, 'case', (entry) => resultLine(context, entry)),
       ...holdoutNote(entries),
     ])
   })

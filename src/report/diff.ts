@@ -115,13 +115,15 @@ export function diffOf(rawBefore: string, rawAfter: string, mask: Mask): Diff {
   const fields = fieldChanges(before, after, mask)
   if (fields) return bounded('line', foldLines(fields))
 
-  const lines = editsBetween(before.split('\n'), after.split('\n')).flatMap(({ kind, tokens }) =>
-    tokens.map((text) => ({ kind, text })),
+  const end = before.endsWith('\n') && after.endsWith('\n') ? -1 : undefined
+  const lines = editsBetween(before.slice(0, end).split('\n'), after.slice(0, end).split('\n')).flatMap(
+    ({ kind, tokens }) => tokens.map((text) => ({ kind, text })),
   )
   if (lines.some(({ kind, text }) => kind === 'removed' && text.length > LONG_LINE)) {
     const words = wordEdits(before, after)
     const shared = words.reduce((sum, { kind, text }) => sum + (kind === 'same' ? text.length : 0), 0)
     if (shared >= Math.min(before.length, after.length) / 2 && shared > 0) return bounded('word', foldWords(words))
   }
-  return bounded('line', foldLines(lines))
+  const onlySpace = before.replace(/\s+/g, '') === after.replace(/\s+/g, '')
+  return bounded('line', [...foldLines(lines), ...(onlySpace ? [gap('only white space differs')] : [])])
 }

@@ -21,7 +21,11 @@ export function signed(difference: number): string {
   return `${difference < 0 ? '−' : '+'}${Number(size < 0.1 ? size.toPrecision(1) : size.toFixed(1))}`
 }
 
-export const signedRange = ({ low, high }: Interval): string => `${signed(low)} to ${signed(high)}`
+/** Rounded outwards to whole points, unless the interval is narrow. */
+export function signedRange({ low, high }: Interval): string {
+  if (high - low < 0.05) return `${signed(low)} to ${signed(high)}`
+  return `${signed(Math.floor(low * 100) / 100)} to ${signed(Math.ceil(high * 100) / 100)}`
+}
 
 export function dollars(amount: number | undefined): string {
   if (amount === undefined) return 'unknown'

@@ -78,8 +78,11 @@ function verdictText(outcome: Outcome): string {
   if (verdict === null) return `Answers collected: ${plural(calls.made, 'call')} made`
   const found = findings(outcome)
   if (verdict === 'incomplete') return `Incomplete: ${unevaluated(outcome)}${found ? `; ${found}` : ''}`
-  if (verdict === 'fail') return capitalised(found ?? 'failed')
-  if (accepted) return `Accepted: ${found ?? 'a failing verdict'}`
+  // Confirmation stops at a few cases, so their number alone would understate a wide break.
+  const open = total(outcome, ({ counts }) => counts.unconfirmed)
+  const more = open > 0 && confirmedEntries(outcome).length > 0 ? `, and ${plural(open, 'unconfirmed flip')}` : ''
+  if (verdict === 'fail') return capitalised(found ?? 'failed') + more
+  if (accepted) return `Accepted: ${found ?? 'a failing verdict'}${more}`
   if (found) return capitalised(mode === 'drift' ? found : `${found}, not gating`)
   if (mode === 'run') return scores(outcome)
   if (!outcome.compared) return 'Nothing to compare'

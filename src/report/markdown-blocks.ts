@@ -1,7 +1,7 @@
 import { markdownTable } from 'markdown-table'
 import type { Mask } from '../core/secrets.js'
 import { diffRows, textRows } from './diff-rows.js'
-import { type Block, type Chart, type Diff, type Items, type Line, omission } from './document.js'
+import { type Block, type Chart, type Diff, type DiffPiece, type Items, type Line, omission } from './document.js'
 import { chartFloor, shortCommit } from './figures.js'
 import { fence, inlineMarkdown, withoutMarkers } from './markdown-text.js'
 import { escapeMarkup } from './markup.js'
@@ -35,7 +35,12 @@ function diffMarkdown(diff: Diff): string {
       'diff',
       rows.map((row) => row.map(({ text }) => text).join('')),
     )
-  const tagged = rows.map((row) => row.map(({ kind, text }) => WORD_TAGS[kind].join(escapeMarkup(text))).join(''))
+  // The space after a changed word stays outside its tags, which keeps a removed and an added word apart.
+  const tag = ({ kind, text }: DiffPiece) => {
+    const words = text.trimEnd() || text
+    return WORD_TAGS[kind].join(escapeMarkup(words)) + text.slice(words.length)
+  }
+  const tagged = rows.map((row) => row.map(tag).join(''))
   return `<pre>\n${tagged.join('\n')}\n</pre>`
 }
 

@@ -2,7 +2,7 @@ import type { ComparedSuite, ComparedVariant, Totals } from '../core/comparison.
 import { plural, whole } from '../core/plural.js'
 import { type Context, type Field, listOf, sideNames, tableOf } from './context.js'
 import { type Block, code, type Line, paragraph } from './document.js'
-import { isUntouched, type SuiteVariant } from './entries.js'
+import { isUntouched, type SuiteVariant, scored } from './entries.js'
 import { beforeAndAfter, dollars, fraction, percentRange, signed, signedRange } from './figures.js'
 import { holdoutRate } from './rates.js'
 import { consumptionOf, costPerThousand } from './spend.js'
@@ -11,8 +11,8 @@ const MOST_RIVALS = 4
 
 /** The mean score is news only where it is not the pass rate over again. */
 function saysMore(totals: Totals | undefined): boolean {
-  const scored = totals ? totals.total - totals.errors : 0
-  return totals !== undefined && scored > 0 && Math.abs(totals.score - totals.passed / scored) >= 0.005
+  if (!totals || totals.errors === totals.total) return false
+  return Math.abs(totals.score - totals.passed / (totals.total - totals.errors)) >= 0.005
 }
 
 function passCount(totals: Totals): string {
@@ -27,9 +27,13 @@ function changeCell(variant: ComparedVariant): string {
   return `${signed(difference.value)} points (${signedRange(difference)})`
 }
 
-function nowFailing({ difference, counts }: ComparedVariant): string | undefined {
-  if (counts.regressed > 0) return `${whole(difference?.worse ?? 0)} (${whole(counts.regressed)} confirmed)`
-  return difference?.worse ? whole(difference.worse) : undefined
+function nowFailing({ difference, cases }: ComparedVariant): string | undefined {
+  if (!difference?.worse) return undefined
+  // A case can also regress in score alone, which is no flip.
+  const confirmed = cases.filter(
+    ({ change, base, head }) => change === 'regressed' && scored(base)?.passed && !scored(head)?.passed,
+  )
+  return `${whole(difference.worse)}${confirmed.length > 0 ? ` (${whole(confirmed.length)} confirmed)` : ''}`
 }
 
 function costCell(variant: ComparedVariant): string | undefined {
@@ -117,11 +121,14 @@ function rankingLine({ outcome }: Context, { suite, variants, ranking }: Compare
     const margin = `${signed(value)} points, 95% interval ${signedRange(difference)}`
     return [' Against ', code(name), ` it wins ${plural(better, 'case')} and loses ${whole(worse)} (${margin}).`]
   })
+  const tied = rivals.some(({ difference }) => difference.value === 0)
   const tooFew = ` ${plural(cases, 'case')} cannot show a winner: that takes at least ${whole(casesNeeded)}.`
   return [
     ...(outcome.suites.length > 1 ? ['In ', code(suite.name), ', '] : []),
     code(leader),
-    winner ? ' is the winner: it beats every rival by more than chance.' : ' leads, but it is too close to call.',
+    winner
+      ? ' is the winner: it beats every rival by more than chance.'
+      : ` ${tied ? 'shares the lead, so' : 'leads, but'} it is too close to call.`,
     ...against,
     !winner && cases < casesNeeded ? tooFew : '',
   ]

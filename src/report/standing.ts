@@ -21,6 +21,7 @@ export function flipsLine(outcome: Outcome): Line {
   if (worse + better + labels.length === 0 && total(outcome, ({ changedRequests }) => changedRequests) === 0) {
     return ['No request changed, so no case flipped.']
   }
+  if (worse + better + labels.length === 0) return ['First-trial flips: 0.']
   const flips = `First-trial flips: ${whole(worse)} from pass to fail, ${whole(better)} from fail to pass.`
   return [labels.length > 0 ? `${flips} After fresh calls: ${listed(labels)}.` : flips]
 }
@@ -65,10 +66,6 @@ export function wayForward(outcome: Outcome): Block[] {
   const kinds = new Set(failed.map(({ compared }) => failureOf(compared)?.kind))
   const passing = kinds.size > 0 && [...kinds].every((kind) => kind === 'transient' || kind === 'cancelled')
   const step = passing ? 'Run it again' : 'Deal with the cause above, then run it again'
-  const answered = total(outcome, ({ totals }) => totals.total - totals.errors)
-  const kept =
-    answered > 0 && failed.length > 0
-      ? `; ${plural(answered, 'case was', 'cases were')} scored, and stored answers are reused`
-      : ''
-  return [paragraph([strong('Next:'), ` this is neither a pass nor a regression. ${step}${kept}.`])]
+  const kept = failed.length > 0 && outcome.calls.made > failed.length ? '; stored answers are not paid for twice' : ''
+  return [paragraph([strong('This is neither a pass nor a regression.'), ` ${step}${kept}.`])]
 }
