@@ -1,0 +1,133 @@
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { evaluate } from '../support/bundle.js'
+import { modelServer } from '../support/model-server.js'
+import { commit, git, jsonl, temporaryRepository, writeFiles } from '../support/project.js'
+import { changesOf, firstVariant, yesSuite } from '../support/suites.js'
+
+const breaksQ1 = ({ system, user }) => (system.includes('Edited') && user === 'q1' ? 'no' : 'yes')
+
+async function checkChange(before, after, reply, flags = []) {
+  const server = await modelServer(reply)
+  const repository = temporaryRepository(before)
+  git(repository.folder, 'checkout', '-qb', 'change')
+  commit(repository.folder, after)
+  return { ...(await evaluate(repository.folder, ['check', ...flags], server.env)), ...repository, server }
+}
+
+test('names the broken case against the default branch, and leaves the repository as it was', async () => {
+  const run = await checkChange(yesSuite(), { 'prompt.md': 'Edited.' }, breaksQ1)
+  expect(run.code).toBe(1)
+  expect(run.result).toMatchObject({ verdict: 'fail', base: { commit: run.first }, calls: { planned: 8, made: 20 } })
+  expect(changesOf(run)).toEqual({ c0: 'same', c1: 'regressed', c2: 'same', c3: 'same' })
+  expect(run.stdout).toContain('q1')
+  expect(git(run.folder, 'status', '--porcelain')).toBe('')
+  expect(git(run.origin, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/main')
+})
+
+test('compares uncommitted changes, from a subfolder with spaces and accents', async () => {
+  const server = await modelServer(breaksQ1)
+  const inside = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`évals app/${name}`, text]))
+  const { folder } = temporaryRepository(inside(yesSuite()))
+  writeFiles(folder, inside({ 'prompt.md': 'Edited.' }))
+  expect(changesOf(await evaluate(join(folder, 'évals app'), ['check'], server.env)).c1).toBe('regressed')
+})
+
+test('--base pins another base, which is used and named', async () => {
+  const server = await modelServer(breaksQ1)
+  const { folder } = temporaryRepository(yesSuite())
+  git(folder, 'checkout', '-qb', 'release/1')
+  const pinned = commit(folder, { 'prompt.md': 'Edited.' })
+  git(folder, 'checkout', '-qb', 'change')
+  commit(folder, { 'prompt.md': 'Edited twice.' })
+  const run = await evaluate(folder, ['check', '--base', 'release/1'], server.env)
+  expect(run.result).toMatchObject({ verdict: 'pass', base: { commit: pinned } })
+  expect(run.stdout).toContain('release/1')
+  expect((await evaluate(folder, ['check', '--base', 'no-such-branch'], server.env)).code).toBe(2)
+})
+
+test.each([
+  ['adds promptgate', { 'README.md': 'An app.' }],
+  ['mends a broken config', { ...yesSuite(), 'promptgate.yaml': 'suits: {}' }],
+])('a change that %s has nothing to compare, and says so', async (_, before) => {
+  const run = await checkChange(before, yesSuite(), () => 'yes')
+  expect(run.result).toMatchObject({ verdict: 'pass', base: null })
+  expect(firstVariant(run)).toMatchObject({ passed: 4, base: null })
+  expect(run.markdown).toMatch(/nothing to compare/i)
+  expect(run.markdown).not.toMatch(/no (confirmed )?regression/i)
+})
+
+test('a stricter check is no regression, and the headline says that checks changed', async () => {
+  const run = await checkChange(yesSuite(), yesSuite({ suite: { checks: [{ contains: 'please' }] } }), () => 'yes')
+  expect(run.result).toMatchObject({ verdict: 'pass', calls: { made: 4 } })
+  expect(firstVariant(run)).toMatchObject({ passed: 0, base: { passed: 0 } })
+  expect(run.markdown.split('\n')[0]).toMatch(/checks/)
+})
+
+test('a new output format with new checks does not hide the case that it breaks', async () => {
+  const cases = jsonl([0, 1, 2].map((n) => ({ id: `c${n}`, question: `q${n}`, expected: { ok: true } })))
+  const reply = ({ system, user }) => (system === 'JSON.' ? JSON.stringify({ ok: user !== 'q1' }) : 'yes')
+  const run = await checkChange(yesSuite({ cases: 3 }), { 'prompt.md': 'JSON.', 'cases.jsonl': cases }, reply)
+  expect(firstVariant(run).base.passed).toBe(3)
+  expect(changesOf(run)).toEqual({ c0: 'changed', c1: 'regressed', c2: 'changed' })
+})
+
+test('a change that breaks only the extract is a regression', async () => {
+  const tagged = (tag) => yesSuite({ cases: 1, suite: { extract: { tag } } })
+  const run = await checkChange(tagged('answer'), tagged('anser'), () => '<answer>yes</answer>')
+  expect(changesOf(run)).toEqual({ c0: 'regressed' })
+})
+
+test('added, removed and edited cases are listed apart and do not fail', async () => {
+  const cases = [
+    { id: 'c1', question: 'q1', expected: 'yes' },
+    { id: 'c2', question: 'reworded', expected: 'yes' },
+    { id: 'new', question: 'hard', expected: 'yes' },
+  ]
+  const run = await checkChange(yesSuite({ cases: 3 }), { 'cases.jsonl': jsonl(cases) }, ({ user }) =>
+    /^q/.test(user) ? 'yes' : 'no',
+  )
+  expect(run.code).toBe(0)
+  expect(changesOf(run)).toEqual({ c0: 'removed', c1: 'same', c2: 'edited', new: 'added' })
+})
+
+test('editing the last step of a chain makes no call for the first', async () => {
+  const chain = (last) => {
+    const steps = [
+      { name: 'rate', user: 'Rate {{ question }}' },
+      { name: 'select', user: `${last} {{ steps.rate }}` },
+    ]
+    return yesSuite({ suite: { variants: { current: { steps } } } })
+  }
+  const server = await modelServer(({ user }) => (user.startsWith('Rate') ? `rated ${user}` : 'yes'))
+  const { folder } = temporaryRepository(chain('Select'))
+  await evaluate(folder, ['run'], server.env)
+  writeFiles(folder, chain('Pick'))
+  expect((await evaluate(folder, ['check'], server.env)).code).toBe(0)
+  expect(server.requests.slice(8).map(({ user }) => user.split(' ')[0])).toEqual(['Pick', 'Pick', 'Pick', 'Pick'])
+})
+
+test('a chain is compared with the one step that it replaces, on the checks that both have', async () => {
+  const steps = [
+    { name: 'think', user: 'Think {{ question }}' },
+    { name: 'answer', system: 'Edited.', user: '{{ question }}' },
+  ]
+  const after = yesSuite({ suite: { variants: { current: { steps } }, checks: [{ contains: 'hmm', step: 'think' }] } })
+  const run = await checkChange(yesSuite(), after, breaksQ1)
+  expect(changesOf(run)).toEqual({ c0: 'same', c1: 'regressed', c2: 'same', c3: 'same' })
+})
+
+test('a changed prompt with an unchanged recording is incomplete', async () => {
+  const variants = { current: { system: { file: 'prompt.md' }, user: '{{ question }}', recorded: 'answers.jsonl' } }
+  const before = {
+    ...yesSuite({ cases: 1, suite: { variants } }),
+    'answers.jsonl': jsonl([{ id: 'c0', output: 'yes' }]),
+  }
+  expect((await checkChange(before, { 'prompt.md': 'Edited.' }, () => 'yes')).code).toBe(3)
+})
+
+test('a dry run counts both sides and calls nothing', async () => {
+  const run = await checkChange(yesSuite(), { 'prompt.md': 'Edited.' }, breaksQ1, ['--dry-run'])
+  expect([run.code, run.server.requests.length]).toEqual([0, 0])
+  expect(run.result).toMatchObject({ verdict: null, calls: { planned: 8, made: 0 } })
+})
