@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest'
+import { ACCEPT, breaking, changes, reworded, shop } from './shop.js'
+
+async function failingPullRequest() {
+  const { github, run } = await shop()
+  const pull = github.openPullRequest(breaking('banana'))
+  const opened = pull.opened()
+  expect((await run(opened)).code).toBe(1)
+  return { github, run, pull, opened, comment: () => pull.comments()[0].body }
+}
+
+test('an acceptance holds for re-runs, other pushes and the merge queue, and lapses when the prompt changes', async () => {
+  const { github, run, pull, opened, comment } = await failingPullRequest()
+  expect(await run(pull.enqueue())).toMatchObject({ code: 1, calls: 0 })
+
+  const labelled = pull.label(ACCEPT)
+  const accepted = await run(labelled)
+  expect(accepted).toMatchObject({ code: 0, calls: 0, outputs: { verdict: 'pass' } })
+  expect(changes(accepted)).toEqual({ banana: 'regressed' })
+  expect(comment()).toMatch(/accepted.*maintainer.*spoilt banana/is)
+  expect((await run(opened, { attempt: 2 })).code).toBe(0)
+  expect(await run(pull.push({ 'README.md': 'Docs' }))).toMatchObject({ code: 0, calls: 0 })
+
+  const before = comment()
+  expect(await run(pull.enqueue())).toMatchObject({ code: 0, calls: 0 })
+  github.api.intercept = () => ({ status: 429, body: { message: 'Too many requests' } })
+  expect((await run(pull.enqueue())).code).toBe(0)
+  github.api.intercept = undefined
+  expect(comment()).toBe(before)
+
+  const later = pull.push(breaking('banana', 'cherry'))
+  expect((await run(later)).code).toBe(1)
+  expect(comment()).toContain('lapsed')
+  expect((await run(labelled, { attempt: 2 })).summary).toContain('re-run for an earlier commit')
+  expect(comment()).toContain('lapsed')
+  expect((await run(pull.enqueue())).code).toBe(1)
+})
+
+test('removing the label takes the acceptance back, and re-running its job does not restore it', async () => {
+  const { run, pull, comment } = await failingPullRequest()
+  const labelled = pull.label(ACCEPT)
+  expect((await run(labelled)).code).toBe(0)
+  expect((await run(pull.unlabel(ACCEPT))).code).toBe(1)
+  expect((await run(labelled, { attempt: 2 })).code).toBe(1)
+  expect(comment()).toContain('has since been removed')
+  expect((await run(pull.enqueue())).code).toBe(1)
+})
+
+test('a label from a triager, or from someone who cannot be verified, does not count', async () => {
+  const { github, run, pull, comment } = await failingPullRequest()
+  expect((await run(pull.label(ACCEPT, 'triager'))).code).toBe(1)
+  expect(comment()).toContain('triager, who added it, has no write access')
+  expect((await run(pull.label('docs', 'triager'))).code).toBe(1)
+  expect(comment()).not.toContain('does not count')
+
+  pull.unlabel(ACCEPT)
+  github.api.intercept = ({ path }) =>
+    path.endsWith('/permission') ? { status: 403, body: { message: 'No' } } : undefined
+  expect((await run(pull.label(ACCEPT))).code).toBe(1)
+  expect(comment()).toContain('could not be verified')
+})
+
+test("when the label's own run was cancelled, the next one says what to do, and re-running it accepts", async () => {
+  const { run, pull, comment } = await failingPullRequest()
+  const cancelled = pull.label(ACCEPT)
+  expect((await run(pull.label('docs'))).code).toBe(1)
+  expect(comment()).toContain('add it again')
+  expect((await run(cancelled, { attempt: 2 })).code).toBe(0)
+  expect(comment()).toMatch(/accepted/i)
+})
+
+test('no label turns incomplete into a pass', async () => {
+  const { github, run } = await shop()
+  const event = github.openPullRequest(reworded()).label(ACCEPT)
+  const reply = await run(event, { env: { OPENAI_API_KEY: '' }, inputs: { 'max-cost': '0' } })
+  expect(reply).toMatchObject({ code: 3, outputs: { verdict: 'incomplete' } })
+})

@@ -1,0 +1,148 @@
+import { expect, test } from 'vitest'
+import { examplePayload } from '../support/github.js'
+import { breaking, cases, changes, reworded, shop, shopFiles, shout, WORDS } from './shop.js'
+
+test.each(['merge', 'squash', 'rebase'])('a %s costs no call, and becomes the next baseline', async (method) => {
+  const { github, run } = await shop()
+  const pull = github.openPullRequest(reworded())
+  await run(pull.opened())
+  github.push('main', { 'README.md': 'Meanwhile' })
+  const merged = pull.merge(method)
+  expect(await run(merged)).toMatchObject({ code: 0, calls: 0, result: { base: null } })
+  const next = await run(github.openPullRequest({ 'NOTES.md': 'Docs' }).opened())
+  expect(next).toMatchObject({ code: 0, calls: 0, result: { base: { commit: merged.sha } } })
+})
+
+test("a release branch starts from main's answers, and a retargeted pull request is held against its new base", async () => {
+  const { github, run } = await shop()
+  expect(await run(github.push('release/1', {}, { from: 'main' }))).toMatchObject({ code: 0, calls: 0 })
+  const pull = github.openPullRequest(breaking('apple'))
+  expect(changes(await run(pull.opened()))).toEqual({ apple: 'regressed' })
+
+  const release = github.push('release/1', breaking('apple'))
+  const pushed = await run(release)
+  expect(pushed).toMatchObject({ code: 0, calls: 0, summary: expect.stringContaining('apple') })
+  const retargeted = await run(pull.retarget('release/1'))
+  expect(retargeted).toMatchObject({ code: 0, calls: 0, result: { base: { commit: release.sha } } })
+  expect(pull.comments()).toMatchObject([{ body: expect.stringContaining('release/1') }])
+})
+
+test("a stacked pull request reuses its parent's answers and is blamed only for its own break", async () => {
+  const { github, run } = await shop()
+  const parent = github.openPullRequest(breaking('apple'), { branch: 'parent' })
+  await run(parent.opened())
+  const job = await run(github.openPullRequest(breaking('apple', 'cherry'), { base: 'parent' }).opened())
+  expect(job.result).toMatchObject({ base: { commit: parent.head() }, calls: { planned: WORDS.length } })
+  expect(changes(job)).toEqual({ cherry: 'regressed' })
+})
+
+test('after a force push to main, pull requests are held against the new history', async () => {
+  const { github, run } = await shop()
+  await run(github.push('main', breaking('apple')))
+  const rewritten = github.push('main', { 'README.md': 'Rewritten' }, { from: github.first })
+  expect(await run(rewritten)).toMatchObject({ code: 0, calls: 0 })
+  const job = await run(github.openPullRequest(breaking('apple')).opened())
+  expect(job.result.base.commit).toBe(rewritten.sha)
+  expect(changes(job)).toEqual({ apple: 'regressed' })
+})
+
+test('a schedule reports confirmed drift and refreshes the baseline, as a dispatch does', async () => {
+  let drifted = false
+  const reply = (request) => (drifted && request.user === 'cherry' ? 'no' : shout(request))
+  const { github, run } = await shop({ reply })
+  expect(await run(github.dispatch())).toMatchObject({ code: 0, calls: WORDS.length })
+  drifted = true
+  const scheduled = await run(github.schedule())
+  expect(Object.keys(changes(scheduled))).toEqual(['cherry'])
+  expect(scheduled.summary).toMatch(/drift.*cherry/is)
+
+  const job = await run(github.openPullRequest(reworded()).opened())
+  expect(job).toMatchObject({ code: 0, calls: WORDS.length })
+  expect(job.result.suites[0].variants[0].base.passed).toBe(WORDS.length - 1)
+})
+
+test("a schedule that checks out another branch refreshes that branch and not main's", async () => {
+  const { github, run } = await shop()
+  const main = github.storedRefs().split('\n')
+  const workspace = github.checkOut(github.push('release/1', breaking('apple'), { from: 'main' }))
+  expect((await run(github.schedule(), { workspace })).code).toBe(0)
+  expect(github.storedRefs().split('\n')).toEqual(expect.arrayContaining(main))
+  expect(github.storedRefs().split('\n').length).toBeGreaterThan(main.length)
+})
+
+test('tags, deletions, queue branches and closed pull requests cause no error, call or write', async () => {
+  const { github, run } = await shop({ baseline: false })
+  const tag = examplePayload('push', ({ ref, deleted }) => ref.startsWith('refs/tags/') && !deleted)
+  const deletion = { ...examplePayload('push', ({ deleted }) => deleted), ref: 'refs/heads/gone' }
+  const pull = github.openPullRequest(breaking('apple'))
+  const events = [
+    github.event('push', tag.ref, github.first, tag),
+    github.event('push', 'refs/heads/main', github.first, deletion),
+    github.push(`gh-readonly-queue/main/pr-1-${github.first}`, {}, { from: 'main' }),
+    pull.close(),
+    pull.label('released'),
+  ]
+  for (const event of events) {
+    const job = await run(event)
+    expect(job).toMatchObject({ code: 0, calls: 0, annotations: [], stdout: expect.stringContaining('Nothing to do') })
+    expect(job.outputs).toEqual({})
+  }
+  expect([github.storedRefs(), github.api.requests]).toEqual(['', []])
+})
+
+test('an unknown event and bad inputs are refused by name', async () => {
+  const { github, run } = await shop({ baseline: false })
+  const push = github.pushed('main')
+  const mistakes = [
+    [
+      github.event('issue_comment', push.ref, push.sha, examplePayload('issue_comment')),
+      {},
+      /issue_comment.*pull_request/,
+    ],
+    [push, { shard: '5/4' }, /from 1 to n/],
+    [push, { shard: '1/4', shards: '4' }, /never both/],
+    [push, { 'working-directory': 'nowhere' }, /nowhere does not exist/],
+    [push, { 'pull-request': '1', commit: push.sha }, /only under workflow_dispatch/],
+    [github.dispatch(), { 'pull-request': '1' }, /go together/],
+    [github.dispatch(), { 'pull-request': '1', commit: push.sha.slice(0, 7) }, /full hash/],
+  ]
+  const workspace = github.checkOut(push)
+  for (const [event, inputs, words] of mistakes) {
+    const job = await run(event, { inputs, workspace })
+    expect(job).toMatchObject({ code: 2, calls: 0, annotations: [{ message: expect.stringMatching(words) }] })
+  }
+})
+
+test('four shards give the result of one job, and a missing one gives incomplete', async () => {
+  const words = Array.from({ length: 24 }, (_, index) => `word${index}`)
+  const change = { ...breaking('word3', 'word17'), 'cases.jsonl': cases([...words.slice(1), 'fig']) }
+  const single = await shop({ files: shopFiles(words) })
+  const expected = await single.run(single.github.openPullRequest(change).opened())
+
+  const { github, model, run } = await shop({ files: shopFiles(words), baseline: false })
+  const collect = async (event, indexes) => {
+    for (const job of await Promise.all(indexes.map((index) => run(event, { inputs: { shard: `${index}/4` } })))) {
+      expect([job.code, job.outputs.verdict]).toEqual([0, undefined])
+    }
+  }
+  const final = (event) => run(event, { inputs: { shards: '4' } })
+  const push = github.pushed('main')
+  await collect(push, [1, 2, 3, 4])
+  expect(await final(push)).toMatchObject({ code: 0, calls: 0 })
+  expect(model.requests).toHaveLength(words.length)
+
+  const pull = github.openPullRequest(change)
+  const event = pull.opened()
+  await collect(event, [1, 2, 4])
+  expect(pull.comments()).toEqual([])
+  expect(await final(event)).toMatchObject({ code: 3, calls: 0, summary: expect.stringContaining('3/4') })
+  await collect(event, [3])
+  const job = await final(event)
+  expect(job.code).toBe(1)
+  expect(changes(job)).toEqual(changes(expected))
+  const totals = ({ result }) =>
+    result.suites[0].variants.map(({ passed, total, score, base }) => [passed, total, score, base.passed])
+  expect(totals(job)).toEqual(totals(expected))
+  expect(model.requests).toHaveLength(single.model.requests.length)
+  expect(pull.comments()).toHaveLength(1)
+})
