@@ -72,6 +72,16 @@ describe('cases', () => {
     expect(indexes(base, head)).toEqual([2, 1, 0])
   })
 
+  test('with equal inputs and numbered ids follow their checks into a new order', () => {
+    const side = (all) => all.map((expected, index) => caseOf({ q: 'a', expected }, ['q'], { id: `a-${index}` }))
+    expect(indexes(side(['x', 'y']), side(['y', 'x']))).toEqual([1, 0])
+  })
+
+  test('are not edited when a number becomes its text', () => {
+    const { cases } = pair({ cases: [caseOf({ q: 1, expected: 2 })] }, { cases: [caseOf({ q: '1', expected: '2' })] })
+    expect(cases).toMatchObject([{ base: { input: { q: 1 } }, head: { input: { q: '1' } }, edited: false }])
+  })
+
   test('fall back on the head’s cases only when none is like the base’s and the prompt changed', () => {
     const base = { cases: [caseOf({ id: 'a', q: 1 }), caseOf({ id: 'b', q: 2 })] }
     const cases = [caseOf({ id: 'a', q: 3 }), caseOf({ id: 'c', q: 4 })]

@@ -18,8 +18,11 @@ export function pairCases(base: readonly Case[], head: readonly Case[]): CasePai
   const shared = read.head.filter((name) => read.base.includes(name))
   const sameFields = shared.length === read.base.length && shared.length === read.head.length
 
-  // An id that was made from the input means the same on both sides only while they read the same fields.
-  const byId = match(base, head, [{ key: ({ id, hasOwnId }) => (hasOwnId || sameFields ? id : undefined) }])
+  // An id that was made from the input means the same on both sides only while they read the same fields. Among equal
+  // inputs it is a mere number, which a new order changes, so their checks must agree as well.
+  const madeId = ({ id, fields }: Case) =>
+    sameFields ? canonicalJson([id, fields.expected, fields.checks]) : undefined
+  const byId = match(base, head, [{ key: (testCase) => (testCase.hasOwnId ? testCase.id : madeId(testCase)) }])
   const { partners } = byId
   let { gone } = byId
   const likenesses = contentLikenesses({ base, head }, read, shared)
@@ -35,7 +38,7 @@ export function pairCases(base: readonly Case[], head: readonly Case[]): CasePai
 
   const paired = head.map((testCase): CasePairing => {
     const partner = partners.get(testCase)
-    const edited = partner !== undefined && shared.some((name) => differs(partner, testCase, name))
+    const edited = partner !== undefined && shared.some((name) => textOf(partner, name) !== textOf(testCase, name))
     return { head: testCase, base: partner, edited }
   })
   return paired.concat(gone.map((testCase) => ({ base: testCase, edited: false })))
@@ -49,10 +52,10 @@ function contentLikenesses(
 ): Likeness<Case>[] {
   const unshared = (side: 'base' | 'head') => read[side].filter((name) => !shared.includes(name))
   const own = { base: unshared('base'), head: unshared('head') }
-  const sharedValues = (testCase: Case) => canonicalJson(shared.map((name) => testCase.input[name]))
+  const sharedValues = (testCase: Case) => canonicalJson(shared.map((name) => textOf(testCase, name)))
   // Without their names, so that a renamed field matches.
   const allValues = (testCase: Case, side: 'base' | 'head') =>
-    sharedValues(testCase) + own[side].map((name) => canonicalJson(testCase.input[name])).sort()
+    sharedValues(testCase) + canonicalJson(own[side].map((name) => textOf(testCase, name)).sort())
 
   // When each side reads a field of its own, the shared ones may be no more than a language or a category.
   const ambiguous = new Set<string>()
@@ -87,6 +90,8 @@ function fieldsBut({ fields, input }: Case, names: string[]): string {
   return canonicalJson(Object.fromEntries(kept))
 }
 
-function differs(base: Case, head: Case, name: string): boolean {
-  return base.input[name] !== head.input[name] && canonicalJson(base.input[name]) !== canonicalJson(head.input[name])
+/** As a prompt shows it: 1 and "1" are one value, so that a move from CSV to JSON edits nothing. */
+function textOf({ input }: Case, name: string): string | undefined {
+  const value = input[name]
+  return typeof value === 'string' || value === undefined ? value : canonicalJson(value)
 }
