@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process'
+import { delimiter, dirname } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { createCodeRunner } from '../../src/code/runner.js'
 import { workTreeFiles } from '../../src/suite/work-tree.js'
@@ -7,6 +8,10 @@ import { cleanEnvironment, temporaryFolder } from '../support/project.js'
 const probe = spawnSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' })
 /** The interpreter itself: a version manager's shim is slow, and needs the real HOME. */
 export const python = probe.status === 0 ? probe.stdout.trim() : undefined
+/** A PATH on which `python3` is that interpreter. */
+export const programsPath = [python && dirname(python), dirname(process.execPath), process.env.PATH]
+  .filter(Boolean)
+  .join(delimiter)
 
 /** A runner over these files, closed when the test ends. */
 export function runnerOver(contents = {}, env = {}) {

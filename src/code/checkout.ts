@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url'
 import type { Environment } from '../core/environment.js'
 import { runProgram } from './command.js'
 import { CodeFailure } from './failure.js'
-import { redirectionVariables, type Sides, toBase } from './head-paths.js'
+import { redirectionVariables, type Sides, toBase, toHead } from './head-paths.js'
 import { borrowNodeModules } from './node-modules.js'
 import type { Processes } from './processes.js'
 import { programPath } from './programs.js'
@@ -55,7 +55,8 @@ export function openCheckout(
       python: () => installedInto?.python ?? site.python(),
       // A command finds its Python on PATH, on both sides.
       commandEnvironment: setup || !env.PROMPTGATE_PYTHON ? layered : async () => env,
-      localise,
+      localise: (command) => withHeadEnvironments(localise(command), site.cwd, sides),
+      onlyOnHead: (path) => !existsSync(resolve(base, path)) && existsSync(resolve(sides.head, path)),
     }
   }
 
@@ -75,6 +76,15 @@ function replaceHeadPaths(text: string, spellings: string[], sides: Sides): stri
   return text.replace(paths, (whole, rest: string) => {
     const moved = toBase(sides.head + rest, sides)
     return moved === sides.head + rest ? whole : moved
+  })
+}
+
+/** A command may name `.venv/bin/python`, which no commit has. */
+function withHeadEnvironments(command: string, cwd: string, sides: Sides): string {
+  return command.replace(/(?<=^|[\s;&|(])[\w.-]+(\/[\w.-]+)*\/bin\/[\w.-]+/g, (word) => {
+    const onHead = toHead(resolve(cwd, word), sides)
+    const borrowed = !existsSync(resolve(cwd, word)) && existsSync(onHead) && toBase(onHead, sides) === onHead
+    return borrowed ? JSON.stringify(onHead) : word
   })
 }
 

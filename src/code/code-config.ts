@@ -80,3 +80,11 @@ export function labelOf(code: Code): string {
       return code.command
   }
 }
+
+/** The file that is called, or every word of a command that could be a file under the root. */
+export function pathsNamedBy(code: Code, folder: string): string[] {
+  if (code.kind !== 'command') return 'path' in code ? [code.path] : []
+  return (code.command.match(/"[^"]+"|'[^']+'|[^\s"';&|<>()=]+/g) ?? [])
+    .map((word) => fromRoot(folder, word.replace(/^["']|["']$/g, '')))
+    .filter((path) => !/^(\/|\.\.|\.$)/.test(path) && path.length < 256)
+}

@@ -6,9 +6,10 @@ import { CallError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
 import type { Json } from '../core/json.js'
 import { createMask } from '../core/secrets.js'
-import { labelOf } from './code-config.js'
+import { labelOf, pathsNamedBy } from './code-config.js'
 import { runCommand } from './command.js'
 import { CodeFailure } from './failure.js'
+import { wouldRunHead } from './head-paths.js'
 import { WorkerPool } from './pool.js'
 import { createProcesses } from './processes.js'
 import { programPath } from './programs.js'
@@ -59,9 +60,10 @@ export function createDispatcher(runner: RunnerOptions): CodeRunner {
     const scope = `${options.folder} ${options.setup} ${key}`
     const known = unavailable.get(scope)
     if (known) throw known
+    let site: Site | undefined
     try {
       throwIfStopped()
-      const site = await siteFor(options)
+      site = await siteFor(options)
       throwIfStopped()
       if (code.kind === 'command') return await runCommand(code, args, options, site, processes)
       const located = 'path' in code ? { ...code, path: resolve(site.root, code.path) } : code
@@ -69,6 +71,9 @@ export function createDispatcher(runner: RunnerOptions): CodeRunner {
     } catch (error) {
       throwIfStopped()
       if (!(error instanceof CodeFailure)) throw error
+      const lacking =
+        error.kind === 'unavailable' && pathsNamedBy(code, options.folder).find((path) => site?.onlyOnHead?.(path))
+      if (lacking) error.message = `cannot start. ${wouldRunHead(lacking).message}`
       const failure = error.toCallError(labelOf(code), mask, runner.files.commit !== undefined && !options.setup)
       if (failure.kind === 'unavailable') unavailable.set(scope, failure)
       throw failure

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
+import { WOULD_RUN_HEAD } from '../core/comparison.js'
 import type { Environment } from '../core/environment.js'
 import { programPath } from './programs.js'
 
@@ -10,9 +11,6 @@ export interface Sides {
   head: string
   base: string
 }
-
-/** Marks a failure as this one, also in the stderr of a command. */
-export const WOULD_RUN_HEAD = "would run the head's code on the base side"
 
 export function wouldRunHead(path: string): Error {
   return new Error(`Loading ${path} ${WOULD_RUN_HEAD}, and the base's own version cannot be loaded in its place.`)
@@ -42,6 +40,11 @@ export function toBase(path: string, { head, base }: Sides): string {
     if (name === 'node_modules' || name === 'site-packages' || isPythonEnvironment(folder)) return path
   }
   return base + path.slice(head.length)
+}
+
+/** Where the head has this path of the base's. */
+export function toHead(path: string, { head, base }: Sides): string {
+  return isWithin(base, path) ? head + path.slice(base.length) : path
 }
 
 function isPythonEnvironment(folder: string): boolean {

@@ -1,7 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
-import { createInterface } from 'node:readline'
 import { inspect } from 'node:util'
 import { messageOf } from '../core/errors.js'
 import { tail } from './failure.js'
@@ -12,6 +11,7 @@ import {
   REPLY_FD,
   REQUEST_FD,
   RESULT_TOO_LARGE,
+  readLines,
   TICK_MS,
   type WorkerReply,
   type WorkerRequest,
@@ -60,13 +60,12 @@ export function serveCalls(nativeImport: NativeImport): void {
   }
 
   setInterval(() => unfinished.size > 0 && send({ type: 'tick' }), TICK_MS)
-  createInterface({ input: new Socket({ fd: REQUEST_FD, readable: true, writable: false }) })
-    .on('close', () => process.exit())
-    .on('line', (line) => {
-      const request: WorkerRequest = JSON.parse(line)
-      unfinished.add(request.id)
-      currentCall.run(request.id, serve, request).finally(() => unfinished.delete(request.id))
-    })
+  const requests = new Socket({ fd: REQUEST_FD, readable: true, writable: false }).on('close', () => process.exit())
+  readLines(requests, (line) => {
+    const request: WorkerRequest = JSON.parse(line)
+    unfinished.add(request.id)
+    currentCall.run(request.id, serve, request).finally(() => unfinished.delete(request.id))
+  })
 }
 
 /** Synchronous, so that it arrives even if the next statement never returns. */

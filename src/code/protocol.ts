@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream'
 import type { Code } from '../core/code.js'
 import type { Json } from '../core/json.js'
 
@@ -34,3 +35,14 @@ export type WorkerReply =
   | { type: 'threw' | 'unusable' | 'unloadable'; id: number; text: string }
   /** The function works only on the main thread, where the worker will run it from now on. */
   | { type: 'again'; id: number }
+
+/** Not node:readline, which from Node 24 also ends a line at U+2028, a character that JSON leaves unescaped. */
+export function readLines(stream: Readable, onLine: (line: string) => void): void {
+  let started = ''
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    const lines = text.split('\n')
+    lines[0] = started + lines[0]
+    started = lines.pop() ?? ''
+    for (const line of lines) onLine(line)
+  })
+}

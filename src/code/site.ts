@@ -19,6 +19,8 @@ export interface Site {
   commandEnvironment(): Promise<Environment>
   /** Turns the absolute paths in a command into this side's. */
   localise(command: string): string
+  /** On the base side: whether only the head has this path, as with build output. */
+  onlyOnHead?(path: string): boolean
 }
 
 /** The Action's inputs, its token among them, and the runner's own tokens. A `run:` step sees none of them either. */

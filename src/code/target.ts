@@ -5,7 +5,7 @@ import type { Files } from '../core/files.js'
 import { digest } from '../core/fingerprint.js'
 import { canonicalJson, type Json } from '../core/json.js'
 import type { Target } from '../core/request.js'
-import { codeShape, fromRoot, labelOf, resolveCode } from './code-config.js'
+import { codeShape, fromRoot, labelOf, pathsNamedBy, resolveCode } from './code-config.js'
 import { commandResult, readResult } from './target-result.js'
 
 const pattern = z.string().min(1)
@@ -67,14 +67,8 @@ export async function dependencyVersion(
 
 /** The file that is called, or those that a command names. What git ignores is left out, as no commit has it. */
 async function ownFiles(code: Code, folder: string, files: Files): Promise<string[]> {
-  if (code.kind === 'inline') return []
-  if (code.kind !== 'command' && code.path.startsWith('../')) return [code.path]
-  const named =
-    code.kind === 'command'
-      ? (code.command.match(/"[^"]+"|'[^']+'|[^\s"';&|<>()=]+/g) ?? [])
-          .map((word) => fromRoot(folder, word.replace(/^["']|["']$/g, '')))
-          .filter((path) => !/^(\/|\.\.|\.$)/.test(path) && path.length < 256)
-      : [code.path]
+  if ('path' in code && code.path.startsWith('../')) return [code.path]
+  const named = pathsNamedBy(code, folder)
   if (named.length === 0) return []
   // A plain path would match an ignored file too, so each is made a glob.
   const found = await files.glob(named.map((path) => `${path.replace(/[^\w/.-]/g, '?')}*`))

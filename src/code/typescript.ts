@@ -1,7 +1,8 @@
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type * as Jiti from 'jiti'
-import { redirectionOf, toBase, wouldRunHead } from './head-paths.js'
+import { messageOf } from '../core/errors.js'
+import { redirectionOf, toBase, toHead, wouldRunHead } from './head-paths.js'
 import { programPath } from './programs.js'
 
 /** Node's own `import()`. The entry passes it in, because both the bundler and jiti rewrite the ones in our source. */
@@ -20,5 +21,14 @@ export async function importCompiled(path: string, nativeImport: NativeImport): 
     return compiler.options.transform?.(file) ?? { code: file.source }
   }
   const alias = sides && { [sides.head]: sides.base }
-  return createJiti(path, { ...options, tsconfigPaths: dirname(path), alias, transform }).import(path)
+  try {
+    return await createJiti(path, { ...options, tsconfigPaths: dirname(path), alias, transform }).import(path)
+  } catch (error) {
+    // What only the head has, such as build output, says that the checkout is incomplete and not that the base is broken.
+    const missing = /Cannot find (?:module|package) '(.+?)'/.exec(messageOf(error))?.[1]
+    if (!sides || missing === undefined) throw error
+    const importer = toHead(Object(error).requireStack?.[0] ?? path, sides)
+    const onHead = createJiti(importer, { ...options, tsconfigPaths: dirname(importer) })
+    throw onHead.esmResolve(toHead(missing, sides), { try: true }) ? wouldRunHead(missing) : error
+  }
 }

@@ -1,12 +1,19 @@
 import type { ChildProcess } from 'node:child_process'
-import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import type { CodeOptions } from '../core/code.js'
+import { WOULD_RUN_HEAD } from '../core/comparison.js'
 import { isJsonObject, type Json, parseJson } from '../core/json.js'
 import { CodeFailure, describeExit, describeTimeout, tail } from './failure.js'
-import { WOULD_RUN_HEAD } from './head-paths.js'
 import type { Processes, Program } from './processes.js'
-import { REPLY_FD, REQUEST_FD, TICK_MS, type WorkerCode, type WorkerReply, type WorkerRequest } from './protocol.js'
+import {
+  REPLY_FD,
+  REQUEST_FD,
+  readLines,
+  TICK_MS,
+  type WorkerCode,
+  type WorkerReply,
+  type WorkerRequest,
+} from './protocol.js'
 import type { Site } from './site.js'
 
 export const CLOCK_MS = 2 * TICK_MS
@@ -72,9 +79,7 @@ export class WorkerProcess {
     this.child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.stderr = tail(this.stderr, text)
     })
-    const replies = createInterface({ input: this.child.stdio[REPLY_FD] as Readable })
-    replies.on('error', () => processes.kill(this.child))
-    replies.on('line', (line) => {
+    readLines(this.child.stdio[REPLY_FD] as Readable, (line) => {
       const reply = parseJson(line)
       if (isJsonObject(reply)) this.receive(reply as WorkerReply)
       else processes.kill(this.child)

@@ -43,6 +43,10 @@ def real_to_base(path):
     return BASE + path[len(HEAD) :]
 
 
+def to_head(path):
+    return HEAD + path[len(BASE) :] if isinstance(path, str) and is_within(BASE, path) else path
+
+
 def base_folders(folders):
     """A folder that the base lacks stays: it may hold links to the head's files, which are then redirected."""
     moved = [to_base(folder) for folder in folders]
@@ -87,10 +91,11 @@ class BaseFinder:
             spec = finder.find_spec(name, searched, target)
             if spec is not None:
                 return move(spec) if path is not None else replace_copy(move(spec))
-        # Returning None lets the others look again, in the head's folders too.
-        leak = PathFinder.find_spec(name, path)
-        if leak is not None and leak.origin:
-            raise would_run_head(leak.origin)
+        # What only the head has, such as generated code, says that the checkout is incomplete and not that the base
+        # is broken. And returning None would let the other finders look again, in the head's folders too.
+        on_head = PathFinder.find_spec(name, [to_head(folder) for folder in (sys.path if path is None else path)])
+        if on_head is not None and on_head.origin and to_base(on_head.origin):
+            raise would_run_head(on_head.origin)
         return None
 
 
