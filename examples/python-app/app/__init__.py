@@ -1,0 +1,1 @@
+"""A returns desk: a model reads the customer's message, and code applies the policy."""
