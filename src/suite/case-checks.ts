@@ -22,13 +22,6 @@ export function listedChecks({ value, asTyped }: Readings): Json[] {
   return [{ ...value, ...Object.fromEntries(Object.entries(asTyped).filter(([key]) => TEXT_CHECK.test(key))) }]
 }
 
-function expectedOf({ value, asTyped }: Row): Check[] {
-  const { expected } = asTyped
-  if (expected === undefined) return []
-  const untyped = value !== asTyped && canonicalJson(expected) !== canonicalJson(value.expected)
-  return [expectedCheck(expected, { untyped })]
-}
-
 /** A check takes a field that stands alone in its template straight from `fields`. */
 function withTypedScalars(testCase: Case): Case {
   if (!testCase.asTyped) return testCase
@@ -93,7 +86,7 @@ export async function loadChecks(
         throw new ConfigError(`for case "${id}" (${formatLocation(location)}), ${error.problem}`, entry.location)
       }
     })
-    checks.push(...expectedOf(row))
+    if (row.value.expected !== undefined) checks.push(expectedCheck(row.value.expected, row.asTyped.expected))
     if (checks.length > 0) return checks
     throw new ConfigError(
       `case "${id}" has nothing to score it. Give it "expected" or "checks", or give the suite "checks".`,

@@ -5,7 +5,7 @@ import { didYouMean } from '../core/suggest.js'
 import type { Case } from '../core/suite.js'
 import { rememberText } from './as-typed.js'
 import type { Prompt } from './prompt.js'
-import { UndefinedVariable } from './templates.js'
+import { STAND_IN, UndefinedVariable } from './templates.js'
 
 function stepUses(prompt: Prompt) {
   return prompt.templates.flatMap(({ uses, location }) =>
@@ -39,12 +39,12 @@ export function stepsReader(prompt: Prompt): (earlier: Record<string, string>) =
 /** Finds what a later step's templates would lack, before the first step is paid for. */
 export function rehearse(prompt: Prompt, earlier: string[], cases: Case[], vars: JsonObject): void {
   if (!prompt.reads) return
-  const steps = Object.fromEntries(earlier.map((name) => [name, '']))
+  const steps = Object.fromEntries(earlier.map((name) => [name, STAND_IN]))
   for (const testCase of cases) {
     try {
       prompt.messages({ testCase, steps, rehearsal: true })
     } catch (error) {
-      // Any other fault may come from the stand-ins, such as a sum with one.
+      // Any other fault may come from the stand-ins, such as an item that they lack.
       if (error instanceof UndefinedVariable || !prompt.reads.includes('steps')) throw error
     }
   }

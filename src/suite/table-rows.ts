@@ -77,7 +77,7 @@ function readCell(text: string, path: string[], separator: string, location: Loc
       location,
     )
   }
-  if (field === 'expected' && path.length > 1) return expectedField(text, separator)
+  if (field === 'expected' && path.length > 1) return { value: scalarIn(text, separator), asTyped: text }
   if (text === '' && (field === 'expected' || field === 'checks')) return undefined
   return field === 'checks' ? checksIn(text, location) : { value: text, asTyped: text }
 }
@@ -102,13 +102,10 @@ function checksIn(text: string, location: Location): Readings {
   }
 }
 
-/** A cell has no type, so it is read both as text and as what that text spells. */
-function expectedField(cell: string, separator: string): Readings {
-  if (cell === '') return { value: null, asTyped: null }
+/** What the cell means where the answer's field is not text. */
+function scalarIn(text: string, separator: string): Json {
+  if (/^(null)?$/i.test(text)) return null
+  if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true'
   // Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-  const text = separator === ';' && /^-?\d+,\d+$/.test(cell) ? cell.replace(',', '.') : cell
-  return {
-    value: /^(true|false|null)$/i.test(text) ? JSON.parse(text.toLowerCase()) : (exactNumber(text) ?? text),
-    asTyped: text,
-  }
+  return exactNumber(separator === ';' ? text.replace(',', '.') : text) ?? text
 }

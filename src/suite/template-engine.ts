@@ -109,10 +109,11 @@ export class Engine {
     }
     if (this.failure instanceof ConfigError) throw this.failure
     const message = messageOf(this.failure)
-    // Of a chain of includes, the last one named holds the fault.
-    const [, cause = message, index, line] =
-      [...message.matchAll(/^(?:caused by: )?(.*) \(in template-(\d+):(\d+)\)$/gm)].at(-1) ?? []
-    throw new ConfigError(describe(cause), this.locations[Number(index)]?.(Number(line)))
+    const [, cause = message, index, line] = /^(.*) \(in template-(\d+):(\d+)\)$/m.exec(message) ?? []
+    // The binding does not pass on why an include failed.
+    const included = this.locations[Number(/error in "template-(\d+)"/.exec(cause)?.[1])]?.(1).file
+    const problem = included ? `the included ${included} fails, loops too long or includes itself.` : describe(cause)
+    throw new ConfigError(problem, this.locations[Number(index)]?.(Number(line)))
   }
 }
 

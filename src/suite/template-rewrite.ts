@@ -114,5 +114,5 @@ function guarded(path: string[], asNumber: boolean, { report }: Rewriting): stri
   const value = asNumber ? `(${name}|_number if ${name} is string else ${name})` : name
   if (!report) return value
   const defined = path.map((_, index) => `${path.slice(0, index + 1).join('.')} is defined`).join(' and ')
-  return `(${value} if ${defined} else ${report(path)})`
+  return `(${value} if ${defined} else ${report(path)}${asNumber ? '|_number' : ''})`
 }

@@ -22,7 +22,7 @@ export interface Scope {
   testCase: Pick<Case, 'id' | 'fields' | 'asTyped' | 'location'>
   /** The outputs of a chain's earlier steps. */
   steps?: JsonObject
-  /** `steps` only stands in for outputs to come, so whatever is missing from them reads as empty. */
+  /** `steps` only stands in for outputs to come, so nothing counts as missing from them. */
   rehearsal?: boolean
 }
 
@@ -44,6 +44,9 @@ export interface TemplateOptions extends Partial<EngineOptions> {
 
 type Analysis = Pick<Template, 'uses' | 'locals'> & { name: string; included: Included[] }
 type Included = { part: PromptPart; analysis: Analysis }
+
+/** For an output that is yet to come: it can be printed, looped over and computed with. */
+export const STAND_IN = '1'
 
 export class UndefinedVariable extends ConfigError {}
 
@@ -110,7 +113,8 @@ export class Templates {
   private missing(path: string[], usedAt: Location, scope: Scope, locals: string[]): string {
     const [root = ''] = path
     const ofSteps = root === 'steps' && scope.steps !== undefined
-    if (this.options.lenient || (scope.rehearsal && (ofSteps || locals.includes(root)))) return ''
+    if (this.options.lenient) return ''
+    if (scope.rehearsal && (ofSteps || locals.includes(root))) return STAND_IN
     const { id, fields, location } = scope.testCase
     const depth = path.findIndex((_, index) => this.lookUp(path.slice(0, index + 1), scope) === undefined)
     const holder = depth > 0 ? this.lookUp(path.slice(0, depth), scope) : { ...this.options.vars, ...fields }

@@ -200,11 +200,12 @@ async function modelVariants(entry: Entry, context: SuiteContext): Promise<Loade
   const variants = namedChoices(entry).map(({ name, choice }): Variant => {
     const built = steps.map(({ config, locate, levels, prompt, earlier }, index): Step => {
       const model = modelFor(levels, choice, context)
-      if (!model)
-        throw new ConfigError(
-          `variant "${entry.name}" has no model. Give it or its suite one, such as "model: openai:gpt-4o-mini".`,
-          locate(),
-        )
+      if (!model) {
+        const remedy = context.fork
+          ? "For a fork, it must be one that the base branch's config names."
+          : 'Give it or its suite one, such as "model: openai:gpt-4o-mini".'
+        throw new ConfigError(`variant "${entry.name}" has no model. ${remedy}`, locate())
+      }
       const readSteps = earlier.length > 0 ? stepsReader(prompt) : undefined
       return {
         name: config.name,

@@ -62,7 +62,7 @@ function remedyFor(reason: string, line: string): string {
   if (/alias|nesting/.test(reason)) return ''
   if (/duplicate/.test(reason)) return 'Remove or rename one of the two keys.'
   if (/^ *\t/.test(line)) return 'Indent with spaces, not tabs.'
-  if (/[:-]\s+\{[{%]/.test(line)) return 'Put a template that starts with "{" in quotes.'
+  if (/[:-]\s+\{[{%]|^\s*\{[{%]/.test(line)) return 'Put a template that starts with "{" in quotes.'
   return 'Check the indentation, and put text that holds ": " or starts with a symbol in quotes.'
 }
 
@@ -106,6 +106,10 @@ function measure(events: Event[], text: string): Int32Array {
       if (closed) ends[closed.index] = index + 1
       if (closed?.anchor) anchorSizes.set(closed.anchor, size - closed.sizeBefore)
     } else {
+      // `{{ name }}` without quotes is a mapping whose key is a mapping, for which the parser names no line.
+      if (event.type === EVENT_ID.MAPPING && events[index + 1]?.type === EVENT_ID.MAPPING) {
+        YAMLException.throwAt(text, event.start, 'a key must be text')
+      }
       open.push({ index, sizeBefore: size, anchor })
       size += NODE_SIZE
       if (anchor) anchorSizes.set(anchor, Number.POSITIVE_INFINITY)

@@ -1,0 +1,122 @@
+import { expect, test } from 'vitest'
+import { jsonl } from '../support/project.js'
+import { config, filesOf, fingerprintsOf, load, problemOf, requestsOf } from './loading.js'
+
+const model = { id: 'openai:m', 'base-url': 'http://127.0.0.1:1/v1', 'api-key-env': 'TEAM_KEY' }
+const settings = {
+  model,
+  params: { seed: 1 },
+  schema: { file: 'schema.json' },
+  cases: 'cases.jsonl',
+  checks: ['json'],
+  'min-pass-rate': 0.9,
+}
+const base = {
+  'promptgate.yaml': config({ ...settings, variants: { v: { user: { file: 'p.md' } } } }),
+  'p.md': '{{ q }}',
+  'schema.json': { type: 'object' },
+  'cases.jsonl': jsonl([{ id: 'a', q: 'x', checks: [{ javascript: 'true' }] }]),
+}
+const fork = (changes, trusted = base) => load({ ...trusted, ...changes }, { trusted: filesOf(trusted) })
+const withSuite = (suite, top) => ({
+  'promptgate.yaml': config({ ...base['promptgate.yaml'].suites.s, ...suite }, top),
+})
+
+test('an honest fork gets the fingerprints of a plain load', async () => {
+  const variants = {
+    v: { system: '{{ tone }}', user: { file: 'p.md' } },
+    added: { steps: [{ name: 'a', user: 'x', model: [model] }] },
+  }
+  const changes = {
+    ...withSuite({ vars: { tone: 'kind' }, variants }),
+    'p.md': 'New: {{ q }}',
+    'cases.jsonl': base['cases.jsonl'] + jsonl([{ q: 'y', checks: [{ contains: 'y' }] }]),
+  }
+  const [asFork, plain] = [await fork(changes), await load({ ...base, ...changes })]
+  expect(await fingerprintsOf(asFork.suites[0])).toEqual(await fingerprintsOf(plain.suites[0]))
+  expect(asFork.suites[0].cases.map(({ id }) => id)).toEqual(plain.suites[0].cases.map(({ id }) => id))
+  expect(asFork.warnings).toEqual([])
+})
+
+test('models, parameters, checks, policies and limits stay the trusted ones, with a warning', async () => {
+  const other = { id: 'openai:m', 'base-url': 'http://127.0.0.1:2/v1', 'api-key-env': 'OTHER_KEY' }
+  const variants = {
+    v: { user: { file: 'p.md' }, params: { seed: 3 } },
+    added: { steps: [{ name: 'a', user: '{{ q }}', model: other }] },
+  }
+  const changes = {
+    model: other,
+    judge: other,
+    params: { seed: 2 },
+    checks: [{ javascript: 'false' }],
+    policy: 'report',
+    'min-pass-rate': 0,
+    variants,
+  }
+  const project = await fork({ ...withSuite(changes, { 'fork-max-cost': 99 }), 'schema.json': { type: 'string' } })
+  const [trusted] = await fingerprintsOf((await load(base)).suites[0])
+  expect(await fingerprintsOf(project.suites[0])).toEqual([trusted, trusted])
+  expect(project).toMatchObject({
+    forkMaxCost: 1,
+    keyVariables: ['TEAM_KEY'],
+    suites: [{ policy: 'any', limits: [{ minPassRate: 0.9 }] }],
+  })
+  expect(project.suites[0].cases[0].checks.map(({ definition }) => definition)).toEqual(['json', 'javascript: true'])
+  expect(project.warnings.join()).toMatch(/added\.steps\.a\.model.*suites\.s\.model.*fork-max-cost/)
+})
+
+test('a new suite may use only a declared model, and no code', async () => {
+  const added = (suite) => fork({ 'promptgate.yaml': { suites: { t: { ...config().suites.s, ...suite } } } })
+  expect((await added({ model })).suites[0].variants[0].steps[0].model.apiKeyEnv).toBe('TEAM_KEY')
+  expect(await problemOf(added({ model: { ...model, 'api-key-env': 'OTHER_KEY' } }))).toContain(
+    "must be one that the base branch's config names",
+  )
+  expect(await problemOf(added({ model, checks: [{ javascript: 'false' }] }))).toContain('from a fork may not')
+})
+
+test("code in a case is refused, unless the trusted side's cases have it", async () => {
+  expect(await problemOf(fork({ 'cases.jsonl': jsonl([{ q: 'x', checks: [{ javascript: '1 < 2' }] }]) }))).toMatch(
+    /^cases.jsonl:1: .*from a fork may not/,
+  )
+})
+
+test.each(['../outside.md', '.git/config', 'a/../../outside.md', '..\\outside.md'])(
+  'the path %s is refused wherever it is given',
+  async (file) => {
+    for (const changes of [
+      withSuite({ variants: { v: { user: { file } } } }),
+      withSuite({ vars: { file } }),
+      withSuite({ cases: file }),
+      withSuite({ variants: { added: { recorded: file } } }),
+      { 'p.md': `{% include ${JSON.stringify(file)} %}` },
+      { 'cases.jsonl': jsonl([{ q: { file } }]) },
+    ]) {
+      expect(await problemOf(fork(changes))).toMatch(/outside the repository|inside \.git/)
+    }
+  },
+)
+
+test.each([
+  ['target', { target: { module: 'app/a.mjs', 'depends-on': ['app/**'] } }],
+  ['prompt function', { prompt: { module: 'app/a.mjs', 'depends-on': ['app/**'] } }],
+  ['prompt function without depends-on', { prompt: { module: 'app/a.mjs' } }],
+])('a %s runs while its files are unchanged, and is withheld otherwise', async (_, v) => {
+  const trusted = {
+    ...base,
+    ...withSuite({ variants: { v } }),
+    'app/a.mjs': 'export default () => "x"',
+    'app/b.txt': '1',
+  }
+  const cases = { 'cases.jsonl': jsonl([{ q: 'new' }]) }
+  expect(await fingerprintsOf((await fork(cases, trusted)).suites[0])).toEqual(
+    await fingerprintsOf((await load({ ...trusted, ...cases })).suites[0]),
+  )
+  const command = { target: { command: 'echo new', 'depends-on': ['app/**'] } }
+  for (const changes of [
+    { 'app/b.txt': '2' },
+    withSuite({ variants: { v: command } }),
+    withSuite({ variants: { added: command } }),
+  ]) {
+    await expect(requestsOf((await fork(changes, trusted)).suites[0])).rejects.toMatchObject({ kind: 'withheld' })
+  }
+})
