@@ -124,6 +124,13 @@ export function connectionFault(error: unknown, model: Model, route: Route): Fau
     const remedy = 'For a private certificate authority, set NODE_EXTRA_CA_CERTS.'
     return { kind: 'unavailable', message: `${what} ${remedy}`, shared: 'key' }
   }
+  if (route.proxy && /\((403|407)\)/.test(what)) {
+    return {
+      kind: 'unavailable',
+      message: `${what} Check the proxy's credentials and rules, or no_proxy.`,
+      shared: 'key',
+    }
+  }
   return { kind: 'transient', message: `${what} Check the address and that the server is up.`, retry: 'error' }
 }
 

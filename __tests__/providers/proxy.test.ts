@@ -1,0 +1,45 @@
+import { createServer } from 'node:http'
+import { expect, onTestFinished, test } from 'vitest'
+import { proxyFor } from '../../src/providers/proxy.js'
+import { modelServer } from '../support/model-server.js'
+import { caller, failureOf } from './calling.js'
+
+test.each([
+  ['https://api.example.com', { https_proxy: 'lower:1', HTTPS_PROXY: 'upper:1' }, 'lower'],
+  ['https://api.example.com', { https_proxy: '', HTTPS_PROXY: 'http://upper:1' }, 'upper'],
+  ['https://api.example.com', { HTTP_PROXY: 'plain:1' }, undefined],
+  ['https://api.example.com', { HTTPS_PROXY: 'p:1', NO_PROXY: 'a.test, example.com' }, undefined],
+  ['https://api.example.com', { HTTPS_PROXY: 'p:1', no_proxy: '.example.com:443' }, undefined],
+  ['https://api.example.com', { HTTPS_PROXY: 'p:1', no_proxy: 'ample.com,example.com:8443', NO_PROXY: '*' }, 'p'],
+  ['http://[::1]:8000', { HTTP_PROXY: 'p:1', NO_PROXY: '::1' }, undefined],
+  ['http://localhost:8000', { HTTP_PROXY: 'p:1', NO_PROXY: '*' }, undefined],
+])('%s with %j goes through %s', (url, env, host) => {
+  expect(proxyFor(new URL(url), env)?.url.hostname).toBe(host)
+})
+
+test('sends a call through the proxy, with its password', async () => {
+  const [origin, proxy] = [await modelServer(() => 'Direct'), await modelServer(() => 'Proxied')]
+  const env = { http_proxy: proxy.url.replace('//', '//me:secret@') }
+  expect((await caller(origin.url, {}, { env }).ask()).text).toBe('Proxied')
+  expect(proxy.requests).toMatchObject([
+    { url: `${origin.url}/chat/completions`, headers: { 'proxy-authorization': `Basic ${btoa('me:secret')}` } },
+  ])
+})
+
+test('asks the proxy for a tunnel to an https endpoint, and says when it refuses', async () => {
+  const tunnels = []
+  const proxy = createServer().on('connect', (request, socket) => {
+    tunnels.push(request.url)
+    socket.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n')
+  })
+  await new Promise((resolve) => proxy.listen(0, '127.0.0.1', resolve))
+  onTestFinished(() => void proxy.close())
+  const { host } = new URL((await modelServer(() => 'Direct')).url)
+  const env = { HTTPS_PROXY: `http://me:secret@127.0.0.1:${proxy.address().port}` }
+  const failure = await failureOf(caller(`https://${host}`, {}, { env }).ask())
+  expect(failure).toMatchObject({
+    kind: 'unavailable',
+    message: expect.stringMatching(/^(?!.*secret).*HTTPS_PROXY.*407/),
+  })
+  expect(tunnels).toEqual([host])
+})
