@@ -1,6 +1,6 @@
 // Usage: node bench/store.mjs [commits]. Times src/baseline, bundled as it is shipped, against an origin on this disk.
 import { execFileSync } from 'node:child_process'
-import { hash, randomBytes } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -43,9 +43,11 @@ function createRepository(home, count) {
 
 const keyOf = (version, index) => `${hash('sha256', `${version} ${index}`).slice(0, 32)}:0`
 
-/** Random text, which compresses worse than a model's. */
+const WORDS = Array.from({ length: 5000 }, (_, index) => hash('sha1', `${index}`, 'base64').slice(0, 3 + (index % 5)))
+
+/** Made-up words at Zipf's frequencies, so that the text compresses about as prose does. */
 function createAnswer(bytes = 200) {
-  const text = randomBytes(bytes * 0.75).toString('base64')
+  const text = Array.from({ length: bytes / 6 }, () => WORDS[Math.floor(WORDS.length ** Math.random()) - 1]).join(' ')
   const usage = { input: 420, output: 50 }
   return { text, stop: 'end', usage, cost: 0.00009, model: 'model-1', id: crypto.randomUUID(), latencyMs: 812, at: 1 }
 }

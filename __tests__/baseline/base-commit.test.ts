@@ -72,7 +72,7 @@ test('a head that is itself a merge commit is not taken for the test merge', asy
 
 test('the merge base is the best one, also when an older common commit comes into view first', async () => {
   const { folder, fork, tip, head, merge, baseAt } = diverged()
-  const far = manyCommits(folder, 'side', 150, tip).at(-1)
+  const far = manyCommits(folder, 'side', 600, tip).at(-1)
   const joined = merge([head, far], 'refs/heads/feature')
   expect(git(folder, 'merge-base', head, tip)).toBe(fork)
   expect(await baseAt(joined, joined)).toBe(tip)

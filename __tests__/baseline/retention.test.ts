@@ -112,5 +112,6 @@ test('refs in format 1 stay readable', async () => {
   expect(found.run).toEqual(runOf('a'.repeat(40), { at: 1000 }))
   expect(textOf(found, 'a')).toBe('é\tone')
   const pull = await store.readPullRequest(7)
+  expect(textOf(pull, 'gzipped')).toBe('x'.repeat(70_000))
   expect([textOf(pull, 'b'), pull.acceptance]).toEqual(['two', { by: 'maintainer', at: 5, fingerprints: ['b'] }])
 })

@@ -28,7 +28,8 @@ test('a baseline is missing, then found with its answers, but never with fresh p
   const all = answers({ a: 'one' }).set('a:pair-0', answer('fresh'))
   expect(await store.saveBaseline('main', run, all, keep)).toEqual(saved)
 
-  const found = await (await storeIn(folder)).readBaseline('main', first)
+  expect((await store.readBaseline('main', Promise.reject(new Error('No base')))).kind).toBe('unreadable')
+  const found = await (await storeIn(folder)).readBaseline('main', Promise.resolve(first))
   expect(found).toMatchObject({ kind: 'found', branch: 'main', run, recent: [{ commit: first }] })
   expect(found.answers.get('a:0')).toEqual(answer('one'))
   expect(found.answers.get('a:pair-0')).toBeUndefined()

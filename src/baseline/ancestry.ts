@@ -1,9 +1,12 @@
+import { openCommitGraph } from './commit-graph.js'
 import { GitError, linesOf } from './git.js'
 import { isObjectId, readCommit } from './objects.js'
 import type { Repository } from './repository.js'
-import { type Scratch, WHOLE_HISTORY } from './scratch.js'
+import { WHOLE_HISTORY } from './scratch.js'
 
-const DEPTHS = [64, 512, 4096, WHOLE_HISTORY]
+/** Commits come without their files, so a few hundred cost less than another round trip. */
+const FIRST_DEPTH = 256
+const DEPTHS = [FIRST_DEPTH, 2048, 16_384, WHOLE_HISTORY]
 
 export function checkedCommit(commit: string): string {
   if (!isObjectId(commit)) throw new GitError(`${JSON.stringify(commit)} is not a full commit id.`)
@@ -26,46 +29,42 @@ export interface Ancestry {
   lineage(commit: string, limit: number): Promise<string[]>
 }
 
-async function shallowAmong(scratch: Scratch, revisions: readonly string[]): Promise<string[]> {
-  const shallow = scratch.shallowCommits()
-  if (shallow.size === 0) return []
-  return linesOf(await scratch.run(['rev-list', ...revisions, '--'])).filter((commit) => shallow.has(commit))
-}
-
 export async function openAncestry(repository: Repository): Promise<Ancestry> {
-  const scratch = await repository.scratch({ borrow: true })
-  const filter = 'tree:0'
-  // A full clone lacks only the newest commits.
-  const firstDepth = scratch.shallowCommits().size > 0 ? DEPTHS[0] : undefined
+  const { scratch, fetch, view } = await openCommitGraph(repository)
 
   return {
     async fetchBranch(branch, commits = []) {
-      const refspecs = [`+${branchRef(branch)}:refs/tip`, ...commits.map(checkedCommit)]
-      const found = await scratch.fetch(refspecs, { depth: firstDepth, filter })
+      const found = await fetch([`+${branchRef(branch)}:refs/tip`, ...commits.map(checkedCommit)], FIRST_DEPTH)
       return found ? (await readCommit(scratch, 'refs/tip'))?.id : undefined
     },
     async mergeBase(one, other) {
       for (const depth of [...DEPTHS, undefined]) {
-        const exit = await scratch.attempt(['merge-base', one, other])
+        const { env, cutOff } = await view()
+        const exit = await scratch.attempt(['merge-base', one, other], { env })
         if (!exit.ok && exit.complaint !== '') throw new GitError(exit.complaint)
         const [candidate] = linesOf(exit.stdout)
+        if (cutOff.size === 0) return candidate
         // A better one could hide behind any cut-off commit that is not the candidate's ancestor.
-        const cutOff = await shallowAmong(scratch, [one, other, ...(candidate ? [`^${candidate}`] : [])])
-        if (cutOff.length === 0) return candidate
-        if (depth !== undefined) await scratch.fetch(cutOff, { depth, filter })
+        const above = await scratch.run(['rev-list', one, other, ...(candidate ? [`^${candidate}`] : []), '--'], {
+          env,
+        })
+        const doubtful = linesOf(above).filter((commit) => cutOff.has(commit))
+        if (doubtful.length === 0) return candidate
+        if (depth !== undefined) await fetch(doubtful, depth)
       }
       throw new GitError('origin lacks part of the history')
     },
     async lineage(commit, limit) {
-      const list = async (): Promise<string[]> =>
-        linesOf(await scratch.run(['rev-list', '--date-order', `--max-count=${limit}`, commit, '--']))
-      if (!(await readCommit(scratch, checkedCommit(commit)))) await scratch.fetch([commit], { depth: limit, filter })
-      const known = await list()
-      const shallow = scratch.shallowCommits()
-      const cutOff = known.filter((ancestor) => shallow.has(ancestor))
-      if (cutOff.length === 0 || known.length === limit) return known
-      await scratch.fetch(cutOff, { depth: limit, filter })
-      return list()
+      async function known(): Promise<{ commits: string[]; toFetch: string[] }> {
+        const { env, cutOff } = await view()
+        const args = ['rev-list', '--date-order', `--max-count=${limit}`, checkedCommit(commit), '--']
+        const commits = linesOf((await scratch.attempt(args, { env })).stdout)
+        return { commits, toFetch: commits.length === 0 ? [commit] : commits.filter((id) => cutOff.has(id)) }
+      }
+      const { commits, toFetch } = await known()
+      if (toFetch.length === 0 || commits.length === limit) return commits
+      await fetch(toFetch, limit)
+      return (await known()).commits
     },
   }
 }

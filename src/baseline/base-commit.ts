@@ -69,7 +69,7 @@ async function isTestMerge(repository: Repository, head: Commit, pull: Pull): Pr
 
 async function forkPoint(repository: Repository, head: string, pull: Pull): Promise<string> {
   const ancestry = await openAncestry(repository)
-  const tip = await baseTip(ancestry, pull, head === pull.headCommit ? [] : [pull.headCommit])
+  const tip = await baseTip(ancestry, pull, [pull.headCommit])
   const base = await mergeBase(ancestry, head, tip, pull.baseBranch)
   if (head === pull.headCommit) return base
   // A step may have committed on top, or checked out the branch after another push.

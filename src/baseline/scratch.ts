@@ -53,10 +53,15 @@ const SETTINGS: Setting[] = [
   ['pack.window', '0'],
 ]
 const NO_SUCH_REF = /couldn't find remote ref/
-const DENIED = /Authentication failed|could not read (Username|Password)|Permission.* denied|error: 40[134]|not found/i
+const DENIED =
+  /Authentication failed|could not read (Username|Password)|get password|Permission.* denied|error: 40[134]|not found/i
 const FINAL = /not our ref|unadvertised|not appear to be a git|failed to push some refs/
 
 export const isDenied = (complaint: string): boolean => DENIED.test(complaint)
+
+export function readShallowFile(path: string): Set<string> {
+  return new Set(existsSync(path) ? linesOf(readFileSync(path)) : [])
+}
 
 function initialise(folder: string, checkout: Checkout, borrow: boolean): void {
   mkdirSync(join(folder, 'objects', 'info'), { recursive: true })
@@ -121,9 +126,6 @@ export function createScratch(options: {
       // With --symref, a ref's first row names its target.
       return new Map(rows.reverse().map(([value = '', ref = '']) => [ref, value]))
     },
-    shallowCommits() {
-      const path = join(folder, 'shallow')
-      return new Set(existsSync(path) ? linesOf(readFileSync(path)) : [])
-    },
+    shallowCommits: () => readShallowFile(join(folder, 'shallow')),
   }
 }

@@ -8,6 +8,8 @@ import { DAY_MS, type Manifest, type Segment, segmentPath } from './stored-forma
 // out of use is a note in the manifest.
 
 const SEGMENT_BYTES = 8 * 2 ** 20
+/** Larger ones are gzipped: a server takes several times as long over plain text, searching it for deltas. */
+const PLAIN_BYTES = 64 * 2 ** 10
 const SMALL_BYTES = 256 * 2 ** 10
 const MAX_SMALL_SEGMENTS = 16
 const MAX_UNUSED_SEGMENTS = 32
@@ -31,7 +33,7 @@ function pack(lines: readonly Buffer[], unusedSince?: number): Packed {
     const next = lines[index + 1]
     if (next && bytes + next.length <= SEGMENT_BYTES) continue
     const file = Buffer.concat(lines.slice(start, index + 1))
-    const name = digest(file)
+    const name = `${digest(file)}.jsonl${bytes > PLAIN_BYTES ? '.gz' : ''}`
     packed.segments.push({ name, bytes, unusedSince })
     packed.files.set(segmentPath(name), file)
     start = index + 1

@@ -1,21 +1,29 @@
+import { promisify } from 'node:util'
+import { gunzip } from 'node:zlib'
 import type { AnswerKey, StoredAnswers } from '../core/answer.js'
 import { answerIn, indexLines, type Line } from './answer-lines.js'
 import { linesOf } from './git.js'
 import { parseCommit, readCommit, readObjects } from './objects.js'
 import type { Repository } from './repository.js'
 import type { Scratch } from './scratch.js'
-import { damaged, FormatError, type Manifest, parseManifest, pathsOf, segmentPath } from './stored-format.js'
+import { damaged, FormatError, isGzipped, type Manifest, parseManifest, pathsOf, segmentPath } from './stored-format.js'
 
 /** What one stored ref holds at its tip. */
 export interface Snapshot {
   commit: string
   manifest: Manifest
+  /** By path, unzipped. */
   files: Map<string, Buffer>
   lines: Map<AnswerKey, Line>
   answers: StoredAnswers
 }
 
 export const mirror = (ref: string): string => `+${ref}:${ref}`
+
+/** Undefined when it is broken, or larger than the manifest says. */
+function unzip(file: Buffer, bytes: number): Promise<Buffer | undefined> {
+  return promisify(gunzip)(file, { maxOutputLength: bytes, chunkSize: 2 ** 18 }).catch(() => undefined)
+}
 
 /** Reads a ref that has been fetched. Throws a FormatError. */
 export async function readSnapshot(scratch: Scratch, ref: string): Promise<Snapshot> {
@@ -34,9 +42,14 @@ export async function readSnapshot(scratch: Scratch, ref: string): Promise<Snaps
     files.set(path, object.content)
   }
   const lines = new Map<AnswerKey, Line>()
-  for (const { name } of manifest.segments) {
-    const file = files.get(segmentPath(name))
-    if (!file || !indexLines(file, lines)) throw damaged(ref, `a broken line in ${segmentPath(name)}`)
+  const segments = manifest.segments.map(async ({ name, bytes }) => {
+    const path = segmentPath(name)
+    const stored = files.get(path)
+    return { path, file: stored && isGzipped(path) ? await unzip(stored, bytes) : stored }
+  })
+  for (const { path, file } of await Promise.all(segments)) {
+    if (!file || !indexLines(file, lines)) throw damaged(ref, `a broken ${path}`)
+    files.set(path, file)
   }
   return { commit: commit.id, manifest, files, lines, answers: { get: (key) => answerIn(lines.get(key)) } }
 }

@@ -31,8 +31,11 @@ interface Baseline {
 
 /** What is stored on `origin` for one config. No method rejects. */
 export interface Store {
-  /** The branch's baseline; when it has none, that of the nearest ancestor's branch or of the default branch. */
-  readBaseline(branch: string | undefined, commit: string): Promise<Lookup<Baseline>>
+  /**
+   * The branch's baseline; when it has none, that of the nearest ancestor's branch or of the default branch.
+   * Given a promise of the commit, it fetches the baseline in the meantime.
+   */
+  readBaseline(branch: string | undefined, commit: string | Promise<string>): Promise<Lookup<Baseline>>
   /** `answers` are all that the run used. Stored ones win over them, unless the run is a refresh. */
   saveBaseline(branch: string, run: StoredRun, answers: Answers, options: { retentionDays: number }): Promise<Saved>
   readPullRequest(number: number): Promise<Lookup<{ answers: StoredAnswers; acceptance?: Acceptance }>>
@@ -83,13 +86,14 @@ export function openStore(repository: Repository, configPath: string, key?: stri
     }
   }
 
-  async function baselineOf(branch: string | undefined, commit: string): Promise<Baseline | undefined> {
-    if (branch === undefined) return undefined
-    const ref = names.branch(branch)
-    const stored = await storedRef(ref).read()
-    if (!stored) return undefined
+  async function readBaseline(wanted: string | undefined, finding: string | Promise<string>) {
+    const read = (name: string | undefined) => (name === undefined ? undefined : storedRef(names.branch(name)).read())
+    const [own, commit] = await Promise.all([read(wanted), finding])
+    const branch = own ? wanted : await nearestBaseline(repository, names, commit)
+    const stored = own ?? (await read(branch))
+    if (!stored || branch === undefined) return undefined
     const recent = stored.manifest.runs.map((entry) => summaryOf(stored.manifest, entry))
-    return { branch, answers: stored.answers, run: runFor(ref, stored, commit), recent }
+    return { branch, answers: stored.answers, run: runFor(names.branch(branch), stored, commit), recent }
   }
 
   async function saveBaseline(branch: string, run: StoredRun, all: Answers, retentionDays: number): Promise<void> {
@@ -131,11 +135,11 @@ export function openStore(repository: Repository, configPath: string, key?: stri
   }
 
   return {
-    readBaseline: (branch, commit) =>
-      lookUp(
-        async () =>
-          (await baselineOf(branch, commit)) ?? baselineOf(await nearestBaseline(repository, names, commit), commit),
-      ),
+    readBaseline(branch, commit) {
+      // It may reject before it is awaited.
+      Promise.resolve(commit).catch(() => {})
+      return lookUp(() => readBaseline(branch, commit))
+    },
     saveBaseline: (branch, run, answers, { retentionDays }) =>
       saving(() => saveBaseline(branch, run, answers, retentionDays)),
     readPullRequest: (number) => readAnswers(names.pull(number)),

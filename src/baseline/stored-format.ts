@@ -32,7 +32,15 @@ const runSchema = z.object({
   result: name,
 })
 
-const segmentSchema = z.object({ name, bytes: z.number(), unusedSince: z.number().optional() })
+const segmentSchema = z.object({
+  name: z.string().regex(/^[0-9a-f]{32}\.jsonl(\.gz)?$/),
+  /** Before compression. */
+  bytes: z
+    .int()
+    .positive()
+    .max(2 ** 29),
+  unusedSince: z.number().optional(),
+})
 
 const manifestSchema = z.object({
   format: z.literal(FORMAT),
@@ -76,8 +84,10 @@ export function damaged(ref: string, what: string): FormatError {
   )
 }
 
-export const segmentPath = (segment: string): string => `answers/${segment}.jsonl`
+export const segmentPath = (segment: string): string => `answers/${segment}`
 export const scoresPath = (result: string): string => `scores/${result}.json`
+
+export const isGzipped = (path: string): boolean => path.endsWith('.gz')
 
 export function emptyManifest(): Manifest {
   return { format: FORMAT, savedAt: 0, segments: [], usedBytes: 0, runs: [], results: {}, scores: [] }

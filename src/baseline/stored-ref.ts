@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { gzip } from 'node:zlib'
 import { writeCommits } from './fast-import.js'
 import { GitError, linesOf } from './git.js'
 import type { Repository } from './repository.js'
 import { createQueue, once } from './scheduling.js'
 import { isDenied, type Scratch } from './scratch.js'
 import { mirror, readSnapshot, type Snapshot } from './snapshot.js'
-import { type Manifest, pathsOf } from './stored-format.js'
+import { isGzipped, type Manifest, pathsOf } from './stored-format.js'
 
 const RACE_LIMIT_MS = 120_000
 /** Another writer may hold the ref's lock and not yet have moved it. */
@@ -33,6 +35,10 @@ export async function push(scratch: Scratch, args: readonly string[]): Promise<s
   return [...new Set(rejections), exit.complaint.replace(/error: failed to push some refs.*/, '')].join(' ').trim()
 }
 
+async function encode([path, file]: [string, Buffer]): Promise<[string, Buffer]> {
+  return [path, isGzipped(path) ? await promisify(gzip)(file, { level: 1, chunkSize: 2 ** 18 }) : file]
+}
+
 export function openStoredRef(repository: Repository, ref: string): StoredRef {
   const openScratch = once(() => repository.scratch({ borrow: false }))
   const inTurn = createQueue()
@@ -49,10 +55,11 @@ export function openStoredRef(repository: Repository, ref: string): StoredRef {
   async function commitAndPush(stored: Snapshot | undefined, { manifest, files }: Update): Promise<string | undefined> {
     const scratch = await openScratch()
     const paths = new Set(pathsOf(manifest))
+    const added = [...files].filter(([path]) => paths.has(path) && !stored?.files.has(path))
     const draft = {
       manifest: { ...manifest, savedAt: Date.now() },
       removed: [...(stored?.files.keys() ?? [])].filter((path) => !paths.has(path)),
-      added: new Map([...files].filter(([path]) => paths.has(path) && !stored?.files.has(path))),
+      added: new Map(await Promise.all(added.map(encode))),
     }
     const commit = await writeCommits(scratch, [draft], stored?.commit)
     last = undefined
