@@ -4,6 +4,7 @@ import { rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Environment } from '../core/environment.js'
+import { messageOf } from '../core/errors.js'
 import { createGit, type Git, GitError, type Launch, linesOf, stop } from './git.js'
 import {
   basicCredential,
@@ -81,14 +82,13 @@ export async function openRepository(folder: string, options: RepositoryOptions)
 
   async function scratch({ borrow }: { borrow: boolean }): Promise<Scratch> {
     const inspected = await checkout()
-    return createScratch({
-      folder: temporaryFolder(),
-      checkout: inspected,
-      launch,
-      borrow,
-      silenceMs,
-      isClosed: () => closed,
-    })
+    try {
+      const isClosed = (): boolean => closed
+      return createScratch({ folder: temporaryFolder(), checkout: inspected, launch, borrow, silenceMs, isClosed })
+    } catch (error) {
+      if (error instanceof GitError) throw error
+      throw new GitError(`Could not make a temporary repository: ${messageOf(error)}. Free some space, or set TMPDIR.`)
+    }
   }
 
   return {

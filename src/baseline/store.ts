@@ -17,7 +17,7 @@ import { openStoredRef, type StoredRef } from './stored-ref.js'
 
 export { deleteEverything } from './prune.js'
 
-export type Lookup<T> = ({ kind: 'found' } & T) | { kind: 'missing' } | { kind: 'unreadable'; reason: string }
+type Lookup<T> = ({ kind: 'found' } & T) | { kind: 'missing' } | { kind: 'unreadable'; reason: string }
 export type Saved = { kind: 'saved' } | { kind: 'refused'; reason: string }
 
 interface Baseline {

@@ -13,7 +13,7 @@ const RACE_LIMIT_MS = 120_000
 /** Another writer may hold the ref's lock and not yet have moved it. */
 const LOCKED = /cannot lock|failed to (update|lock)|unable to update/i
 
-export interface Update {
+interface Update {
   manifest: Manifest
   /** May hold more than the manifest names. */
   files: ReadonlyMap<string, Buffer>
