@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import ncc from '@vercel/ncc'
+import { transformSync } from 'esbuild'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const out = resolve(process.argv[2] ?? join(root, 'dist'))
@@ -17,7 +18,6 @@ process.chdir(root)
 const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   cache: false,
   license: 'licenses.txt',
-  minify: process.env.PROMPTGATE_MINIFY !== 'false',
   quiet: true,
   transpileOnly: true,
 }).catch((error) => {
@@ -26,6 +26,12 @@ const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   process.exit(1)
 })
 
+// ncc's own minifier skips the chunks, which are nearly all of the code. Names stay, so that a stack trace can be read.
+const minify = (name, source) =>
+  name.endsWith('index.js') && process.env.PROMPTGATE_MINIFY !== 'false'
+    ? transformSync(source, { minifyWhitespace: true, minifySyntax: true, legalComments: 'none', target: 'node20' })
+        .code
+    : source
 const copy = (from, to, names) =>
   Object.fromEntries(names.map((name) => [`${to}/${name}`, readFileSync(join(from, name))]))
 const python = readdirSync('src/code/python').filter((name) => name.endsWith('.py'))
@@ -34,11 +40,11 @@ const files = {
   ...copy('src/code/python', 'python', python),
   // It comes bundled, and bundling it again would break the `import()` with which it loads the user's packages.
   ...copy('node_modules/jiti', 'jiti', ['LICENSE', 'lib/jiti.mjs', 'dist/jiti.cjs', 'dist/babel.cjs']),
-  ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, asset.source])),
+  ...Object.fromEntries(Object.entries(assets).map(([name, asset]) => [name, minify(name, asset.source)])),
   ...Object.fromEntries(entries.map((entry) => [`${entry}.js`, launcher(entry)])),
   'redirect-hooks.js': "import { resolveHook } from './index.js'\nexport const resolve = await resolveHook()\n",
   'jiti.js': "export { createJiti } from './jiti/lib/jiti.mjs'\n",
-  'index.js': code,
+  'index.js': minify('index.js', code),
   'package.json': '{ "type": "module" }\n',
 }
 rmSync(out, { recursive: true, force: true })
