@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { chromium } from 'playwright-core'
+import { type Browser, chromium } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { renderHtml } from '../../src/report/html.js'
 import { compared, outcomeOf, outcomeWithText, trial, unmasked } from '../report/outcomes.js'
@@ -10,7 +10,7 @@ import { promptgate } from '../support/bundle.js'
 import { completion, modelServer } from '../support/model-server.js'
 import { jsonl, temporaryFolder, temporaryRepository, writeFiles } from '../support/project.js'
 
-let browser
+let browser: Browser
 beforeAll(async () => {
   browser = await chromium.launch({ executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim() })
 })

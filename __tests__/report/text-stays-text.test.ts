@@ -147,7 +147,9 @@ test('a table keeps its cells, and a line its words', () => {
 
 test('no text reaches a terminal or the runner as a command', () => {
   holds(40, awkwardOutcome, awkwardText, (outcome, text) => {
-    expectPrintable(renderTerminal(outcome, { ...unmasked, colour: false, width: 60 }))
+    const printed = renderTerminal(outcome, { ...unmasked, colour: false, width: 60 })
+    expectPrintable(printed)
+    expect(printed).not.toContain('<!-- promptgate')
     expectPrintable(renderJson(outcome, unmasked))
     expectPrintable(terminalText(text))
     expectPrintable(headline(outcome))

@@ -12,7 +12,12 @@ function times(count: number): string {
 }
 
 /** "in 6 fresh pairs the base passed 6 times, this PR never" */
-export function evidenceText({ mode, acceptLabel }: Outcome, { evidence }: ComparedCase): string | undefined {
+export function evidenceText(
+  { mode, acceptLabel }: Outcome,
+  { evidence, change, head: result }: ComparedCase,
+): string | undefined {
+  const recorded = scored(result)?.steps[0]?.request.kind === 'recorded'
+  if (!evidence && recorded && change === 'regressed') return 'both answers are recorded, so no fresh call is needed'
   if (!evidence || evidence.pairs === 0) return undefined
   const { pairs, basePassed, headPassed, headOnly, passMark } = evidence
   const head = acceptLabel === undefined ? 'the head' : 'this PR'

@@ -13,7 +13,7 @@ export interface StyledText {
   max?: number
 }
 
-export type Span = string | StyledText
+type Span = string | StyledText
 export type Line = Span[]
 
 export interface DiffPiece {

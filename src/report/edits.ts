@@ -33,12 +33,17 @@ export function editsBetween(before: string[], after: string[], mostEdits = MOST
   return edits.filter(({ tokens }) => tokens.length > 0)
 }
 
-/** Words with the space after them, and single marks. Scripts that have no spaces go by character. */
-const WORD = /(?:(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}_])+|[^ ]) ?| /gu
+/**
+ * Words with the space after them, and single marks. Scripts that have no spaces go by character.
+ * As a literal, its Unicode classes would be built on import, which a run without a diff should not pay for.
+ */
+const WORD = String.raw`(?:(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}\p{M}_]){1,100}|[^ ]) ?| `
+
+const wordsOf = (text: string): string[] => text.match(new RegExp(WORD, 'gu')) ?? []
 
 /** By word, with the scraps that two changes happen to share folded into one change. */
 export function wordEdits(before: string, after: string, mostEdits?: number): { kind: Edit['kind']; text: string }[] {
-  const edits = editsBetween(before.match(WORD) ?? [], after.match(WORD) ?? [], mostEdits)
+  const edits = editsBetween(wordsOf(before), wordsOf(after), mostEdits)
   const merged: { kind: Edit['kind']; text: string }[] = []
   let pending = { removed: '', added: '' }
   const flush = () => {

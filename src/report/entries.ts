@@ -60,7 +60,7 @@ export function failureOf({ head, base, change, evidence }: ComparedCase): (Fail
   return { ...(fresh?.failure ?? { kind: 'transient', message: 'A fresh call failed.' }), where: ' in fresh pairs' }
 }
 
-export function failedChecks(trial: ScoredTrial | undefined): CheckResult[] {
+function failedChecks(trial: ScoredTrial | undefined): CheckResult[] {
   return trial?.checks.filter((check) => !check.passed) ?? []
 }
 

@@ -6,7 +6,7 @@ import { spendText } from './spend.js'
 
 const DEFAULT_CONFIG = /^promptgate\.ya?ml$/
 
-function baseLine({ base, head, finishedAt }: Outcome): Line {
+function baseLine({ base, head, finishedAt, compared }: Outcome): Line {
   if (!base)
     return head.commit ? [...(head.branch ? [code(head.branch), ' at '] : []), code(shortCommit(head.commit))] : []
   const { baseline } = base
@@ -19,7 +19,7 @@ function baseLine({ base, head, finishedAt }: Outcome): Line {
       return [...against, ', brought up to date from ', ...from, `, stored ${ago(finishedAt - baseline.storedAt)}`]
     }
     case 'missing':
-      return [...against, ', with no stored baseline']
+      return compared ? [...against, ', evaluated on the spot as no baseline is stored'] : against
     case 'unreadable':
       return [...against, ', whose stored baseline could not be read']
   }

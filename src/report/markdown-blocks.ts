@@ -3,9 +3,8 @@ import type { Mask } from '../core/secrets.js'
 import { diffRows, textRows } from './diff-rows.js'
 import { type Block, type Chart, type Diff, type DiffPiece, type Items, type Line, omission } from './document.js'
 import { chartFloor, shortCommit } from './figures.js'
-import { fence, inlineMarkdown, withoutMarkers } from './markdown-text.js'
+import { fence, inert, inlineMarkdown } from './markdown-text.js'
 import { escapeMarkup } from './markup.js'
-import { withoutCommands } from './terminal-text.js'
 
 /** What fits a comment's column without scrolling. */
 const WIDTH = 96
@@ -25,8 +24,6 @@ export interface Elastic {
 }
 
 export type Part = string | Elastic
-
-export const inert = (markdown: string): string => withoutMarkers(withoutCommands(markdown))
 
 function diffMarkdown(diff: Diff): string {
   const rows = diffRows(diff, WIDTH)

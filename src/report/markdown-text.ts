@@ -1,5 +1,6 @@
 import type { Mask } from '../core/secrets.js'
 import { type Line, readableSpans } from './document.js'
+import { withoutCommands } from './terminal-text.js'
 
 /**
  * GitHub finds these after parsing, where no backslash helps, and leaves them alone only in code: mentions and mail
@@ -51,3 +52,6 @@ export function fence(language: string, rows: string[]): string {
 
 /** Comments are found again by a hidden marker. Even in code, nothing else may spell one. */
 export const withoutMarkers = (markdown: string): string => markdown.replace(/<!--(?=\s*promptgate)/gi, '<!‑‑')
+
+/** Safe both to post and to print, as a report may be pasted from a log or printed to one. */
+export const inert = (text: string): string => withoutMarkers(withoutCommands(text))

@@ -3,8 +3,8 @@ import type { Mask } from '../core/secrets.js'
 import { composeReport } from './compose.js'
 import type { Room } from './document.js'
 import { isUntouched, variantsOf } from './entries.js'
-import { type Elastic, inert, joinParts, type Part, partsOf } from './markdown-blocks.js'
-import { inlineMarkdown } from './markdown-text.js'
+import { type Elastic, joinParts, type Part, partsOf } from './markdown-blocks.js'
+import { inert, inlineMarkdown } from './markdown-text.js'
 import { withTokenShapes } from './redact.js'
 
 const ICONS = { good: '✅', bad: '❌', warning: '⚠️', neutral: 'ℹ️' }

@@ -1,6 +1,6 @@
 import type { Ground } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
-import { plural, whole } from '../core/plural.js'
+import { whole } from '../core/plural.js'
 import { type Context, listOf } from './context.js'
 import { type Block, code, type Line, paragraph, strong } from './document.js'
 import { entriesWhere, failureOf, total } from './entries.js'
@@ -23,11 +23,12 @@ export function flipsLine(outcome: Outcome): Line {
   }
   if (worse + better + labels.length === 0) return ['First-trial flips: 0.']
   const flips = `First-trial flips: ${whole(worse)} from pass to fail, ${whole(better)} from fail to pass.`
-  return [labels.length > 0 ? `${flips} After fresh calls: ${listed(labels)}.` : flips]
+  return [labels.length > 0 ? `${flips} Of the cases that did worse: ${listed(labels)}.` : flips]
 }
 
-function groundLine({ message, gates }: Ground): Line {
-  return gates ? [message] : [message, ' (Does not gate.)']
+/** A regression or a limit that does not gate says why in its own message. */
+function groundLine({ kind, message, gates }: Ground): Line {
+  return gates || kind === 'regression' || kind === 'limit' ? [message] : [message, ' This does not gate.']
 }
 
 /** A gating regression is told by the headline and its case; every other ground needs its own words. */

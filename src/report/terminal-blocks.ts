@@ -20,7 +20,8 @@ export interface Screen {
 }
 
 const WORD_MARKS = { same: ['', ''], gap: ['', ''], removed: ['[-', '-]'], added: ['{+', '+}'] }
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}]/gu
+/** East Asian characters take two columns. So do emoji, which already count twice as surrogate pairs. */
+const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]/g
 
 export function screenOf(options: { mask: Mask; colour: boolean; width: number }): Screen {
   return { mask: options.mask, colours: picocolors.createColors(options.colour), width: Math.max(40, options.width) }

@@ -1,7 +1,8 @@
 // Joiners and variation selectors are kept after other scripts and emoji, which need them.
 const INVISIBLE =
   /(?![\n\t])(?!(?<=\P{ASCII})(?:\u200c|\u200d|\ufe0e|\ufe0f))[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu
-const PLAIN = /^[\n\t -~]*$/
+// With the marks that reports use themselves, so that most runs never compile the pattern above.
+const PLAIN = /^[\n\t -~·–−→…↵▁-█]*$/
 
 /** Spells out control, bidirectional and zero-width characters, as `\u001b`. Newlines and tabs stay. */
 export function visible(text: string): string {

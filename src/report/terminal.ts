@@ -2,9 +2,9 @@ import type { Outcome } from '../core/outcome.js'
 import type { Mask } from '../core/secrets.js'
 import { composeReport } from './compose.js'
 import type { Room } from './document.js'
+import { inert } from './markdown-text.js'
 import { withTokenShapes } from './redact.js'
 import { blocksLines, lineText, screenOf } from './terminal-blocks.js'
-import { withoutCommands } from './terminal-text.js'
 
 const TERMINAL: Room = { openCases: 5, foldedCases: 3, rows: 20, answers: false, trend: false }
 const SIGNS = { good: '✔', bad: '✖', warning: '!', neutral: '•' }
@@ -18,5 +18,5 @@ export function renderTerminal(outcome: Outcome, options: { mask: Mask; colour: 
   const body = blocksLines(report.blocks, screen)
   // After a long report the verdict has scrolled away, so it is said again.
   const reminder = body.length > 30 ? [title] : []
-  return withoutCommands([title, '', ...body, '', ...reminder, lineText(report.footer, screen), ''].join('\n'))
+  return inert([title, '', ...body, '', ...reminder, lineText(report.footer, screen), ''].join('\n'))
 }

@@ -1,7 +1,7 @@
 // The little of the DOM that the page's script uses. TypeScript's own DOM library would make `location`, `Request` and
 // a thousand other names valid in every file of this Node program.
 
-export interface PageEvent {
+interface PageEvent {
   key: string
   target: PageElement
   preventDefault(): void
