@@ -64,6 +64,10 @@ test.each([
   ['c.csv', 'q,expected\na,{“a”: 1}', 'c.csv:2: the "expected" cell is not valid JSON'],
   ['c.csv', 'q,expected,holdout\na,b,maybe', 'c.csv:2: "holdout" must be true or false'],
   ['c.csv', 'q,expected\n', 'has no cases'],
+  ['c.csv', 'q,n,expected\na,1,x\nTotal,1,', 'c.csv:3: this looks like a row of totals'],
+  ['c.tsv', 'q\texpected.n\na\t1,250', 'c.tsv:2: "1,250" may have a thousands separator or a decimal mark'],
+  ['c.jsonl', '{"q":NaN}', 'Write null in place of NaN'],
+  ['c.yaml', '- id: 1\n  q:\u00a0x\n  expected: x', 'no-break spaces'],
   ['c.csv', Buffer.from('q,expected\ncafé,x', 'latin1'), 'c.csv:2: this line is not UTF-8'],
   ['c.csv', Buffer.from('q,expected\na,x', 'utf16le'), 'UTF-16 with no byte-order mark'],
   ['c.xlsx', Buffer.from('PK\x03\x04'), 'a workbook'],
@@ -109,6 +113,17 @@ test('expected.field columns match numbers, text and null', async () => {
   for (const change of [{ total: 12 }, { code: 7 }, { order: 'A-1' }, { paid: false }]) {
     expect(await passes(cases[0], answer(change))).toBe(false)
   }
+})
+
+test.each([
+  [',', '"1,250.5"', 1250.5],
+  [',', '"1,250"', 1250],
+  [';', '1,250', 1.25],
+  [';', '1.250,5', 1250.5],
+  ['\t', '1\u00a0250,5', 1250.5],
+])('between %j, the expected cell %s is %d', async (separator, cell, n) => {
+  const { cases } = await from('c.csv', `q${separator}expected.n\na${separator}${cell}`)
+  expect(cases[0].fields.expected).toEqual({ n })
 })
 
 test('cells hold JSON, tags and checks', async () => {

@@ -62,7 +62,7 @@ test('models, parameters, checks, policies and limits stay the trusted ones, wit
     suites: [{ policy: 'any', limits: [{ minPassRate: 0.9 }] }],
   })
   expect(project.suites[0].cases[0].checks.map(({ definition }) => definition)).toEqual(['json', 'javascript: true'])
-  expect(project.warnings.join()).toMatch(/added\.steps\.a\.model.*suites\.s\.model.*fork-max-cost/)
+  expect(project.warnings.join()).toMatch(/added\.steps\.a\.model.*suites\.s\.model.*fork-max-cost, schema\.json/)
 })
 
 test('a new suite may use only a declared model, and no code', async () => {

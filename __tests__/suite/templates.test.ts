@@ -94,6 +94,7 @@ test.each([
   ['{% include "p.md" %}', /includes itself/],
   ['{% include "bad.md" %}', /^p\.md:1: for case "c".*the included bad.md fails/],
   ['{% for i in range(9999) %}{% for j in range(9999) %}{% endfor %}{% endfor %}', /limit of 2 million steps/],
+  ['{{ q * 2000000000 }}', /limit of 512 MiB/],
   ['{{ q * 33000000 }}', /limit of 32 million characters/],
 ])('refuses %s', async (template, message) => {
   const files = { 'p.md': template, 'bad.md': '\n{{ 1 + [] }}' }

@@ -43,9 +43,9 @@ test('a list of models makes a variant for each, and inner settings win', async 
 test("messages hold examples, content parts and the case's own history, which is not rendered", async () => {
   const messages = [
     { user: { file: 'shot.md' } },
-    { role: 'assistant', content: 'A' },
+    { role: 'assistant', content: '{{ "a" | upper }}' },
     { history: 'turns' },
-    { user: [{ type: 'text', text: '{{ q }}' }] },
+    { user: [{ type: 'text', text: '{{ q | trim }}' }] },
   ]
   const turns = [
     { role: 'user', content: '{{ q }}' },
@@ -132,7 +132,7 @@ describe('a chain', () => {
     ['{{ steps.pick }}', 'no step "pick"'],
     ['{{ steps.rate.score }} {{ extra }}', 'case "b" has no field "extra"'],
     ['{{ steps.rate.score * 2.5 + 1 }} {{ steps.rate.a / 2 }} {{ extra }}', 'case "b" has no field "extra"'],
-    ['{% if steps.rate.good %}{{ extar }}{% endif %}', 'no case has a field "extar"'],
+    ['{% if steps.rate.good == 2 %}{{ extar }}{% endif %}', 'no case has a field "extar"'],
     ['{{ steps.rate', 'syntax error'],
   ])('is refused at load for %s', async (user, message) => {
     const cases = [

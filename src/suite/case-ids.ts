@@ -11,6 +11,15 @@ export interface Unnamed {
 
 const SLUG_LENGTH = 24
 
+/** Of a case's input, the field that says most about it. */
+export function longestText(input: JsonObject): string {
+  let longest = ''
+  for (const value of Object.values(input)) {
+    if (typeof value !== 'object' && String(value).length > longest.length) longest = String(value)
+  }
+  return longest.trim()
+}
+
 /** The values alone count, as text: renaming a field, or moving from CSV to JSON, keeps the id. */
 function derivedId({ input, holdout }: Unnamed): string {
   const values = Object.keys(input)
@@ -20,7 +29,7 @@ function derivedId({ input, holdout }: Unnamed): string {
     .toString(36)
     .padStart(8, '0')
   // An id can show up in an error, where a holdout case must not be quoted.
-  const longest = holdout ? '' : values.reduce((a, b) => (b.length > a.length ? b : a), '')
+  const longest = holdout ? '' : longestText(input)
   const words = longest
     .slice(0, 4 * SLUG_LENGTH)
     .toLowerCase()

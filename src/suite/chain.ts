@@ -5,7 +5,7 @@ import { didYouMean } from '../core/suggest.js'
 import type { Case } from '../core/suite.js'
 import { rememberText } from './as-typed.js'
 import type { Prompt } from './prompt.js'
-import { STAND_IN, UndefinedVariable } from './templates.js'
+import { STAND_IN } from './templates.js'
 
 function stepUses(prompt: Prompt) {
   return prompt.templates.flatMap(({ uses, location }) =>
@@ -40,14 +40,7 @@ export function stepsReader(prompt: Prompt): (earlier: Record<string, string>) =
 export function rehearse(prompt: Prompt, earlier: string[], cases: Case[], vars: JsonObject): void {
   if (!prompt.reads) return
   const steps = Object.fromEntries(earlier.map((name) => [name, STAND_IN]))
-  for (const testCase of cases) {
-    try {
-      prompt.messages({ testCase, steps, rehearsal: true })
-    } catch (error) {
-      // Any other fault may come from the stand-ins, such as an item that they lack.
-      if (error instanceof UndefinedVariable || !prompt.reads.includes('steps')) throw error
-    }
-  }
+  for (const testCase of cases) prompt.messages({ testCase, steps, rehearsal: true })
   // A rehearsal does not enter the branches that depend on an output.
   for (const { uses, locals, location } of prompt.templates) {
     const optional = uses.flatMap(({ path, optional }) => (optional && path.length === 1 ? path : []))

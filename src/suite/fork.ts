@@ -15,7 +15,8 @@ import type { Document } from './yaml.js'
 /** What a run of a fork's pull request may take from it. */
 export interface Fork {
   config: Config
-  warnings: string[]
+  /** What was not taken. Complete once the suites are loaded. */
+  warnings(): string[]
   /** The trusted side's checks for a suite that it has. */
   suiteChecks(suite: string): Json[] | undefined
   /** As canonical JSON, the checks that may run code or name a model, because the trusted side has them too. */
@@ -95,15 +96,18 @@ export function openFork({ proposed, document, configPath, sources, trusted }: S
     return undefined
   }
 
-  const listed = `${ignored.slice(0, 10).join(', ')}${ignored.length > 10 ? ` and ${ignored.length - 10} more` : ''}`
+  function warnings(): string[] {
+    const unused = [...ignored, ...trusted.changedIn(sources)]
+    if (unused.length === 0) return []
+    const listed = `${unused.slice(0, 10).join(', ')}${unused.length > 10 ? ` and ${unused.length - 10} more` : ''}`
+    return [
+      `A fork's run takes only prompts and cases from the pull request. Its changes to these were not used, and are not checked: ${listed}.`,
+    ]
+  }
+
   return {
     config,
-    warnings:
-      ignored.length > 0
-        ? [
-            `A fork's run takes only prompts and cases from the pull request. Its changes to these settings were not used, and are not checked: ${listed}.`,
-          ]
-        : [],
+    warnings,
     reasonToWithhold,
     suiteChecks: (suite) => (own(trustedConfig.suites, suite) ? checksOf(suite) : undefined),
     declaredChecks() {

@@ -30,9 +30,14 @@ export function parseJsonText(text: string, file: string, firstLine = 1): Readin
     const message = messageOf(error)
     const line = firstLine - 1 + lineFinder(text)(offsetOfError(message, text))
     const cause = message.replace(/, (\.\.\.)?".*is not valid JSON$| (in JSON )?at position.*/s, '')
-    const remedy = 'Use straight double quotes, no comments, and no comma before a closing bracket.'
-    throw new ConfigError(`this is not valid JSON: ${cause}. ${remedy}`, { file, line })
+    throw new ConfigError(`this is not valid JSON: ${cause}. ${remedyFor(cause)}`, { file, line })
   }
+}
+
+function remedyFor(cause: string): string {
+  if (cause.endsWith("'`'")) return 'Remove the Markdown fence.'
+  if (/'[NI]'$/.test(cause)) return 'Write null in place of NaN, None or Infinity.'
+  return 'Use straight double quotes, no comments, and no comma before a closing bracket.'
 }
 
 /** V8 gives either a position, or the ten characters on each side of it. */

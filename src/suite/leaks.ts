@@ -1,19 +1,13 @@
 import { formatLocation } from '../core/errors.js'
 import { plural } from '../core/plural.js'
-import type { Case, Suite } from '../core/suite.js'
+import type { Suite } from '../core/suite.js'
+import { longestText } from './case-ids.js'
 
 /** Shorter inputs, such as a label or a city, occur in honest instructions too. */
 const SHORTEST = 16
 const MOST_NAMED = 3
 /** Characters that plain searching may go through before an index is cheaper. */
 const SEARCH_BUDGET = 20_000_000
-
-function mainInput({ input }: Case): string {
-  let longest = ''
-  for (const value of Object.values(input))
-    if (typeof value === 'string' && value.length > longest.length) longest = value
-  return longest.trim()
-}
 
 function searcher(text: string, searches: number): (part: string) => boolean {
   if (text.length * searches < SEARCH_BUDGET || text.length > SEARCH_BUDGET / 10) return (part) => text.includes(part)
@@ -26,11 +20,14 @@ function searcher(text: string, searches: number): (part: string) => boolean {
 export function leakWarnings({ name, variants, cases }: Suite): string[] {
   const parts = new Map(variants.flatMap((variant) => variant.parts).map((part) => [part.text, part]))
   const isInPrompts = searcher([...parts.keys()].join('\0'), cases.length)
-  const leaked = cases.filter((testCase) => mainInput(testCase).length >= SHORTEST && isInPrompts(mainInput(testCase)))
+  const leaked = cases.filter(({ input }) => {
+    const text = longestText(input)
+    return text.length >= SHORTEST && isInPrompts(text)
+  })
   if (leaked.length === 0) return []
   const open = leaked.filter(({ holdout }) => !holdout)
   const named = open.slice(0, MOST_NAMED).map((testCase) => {
-    const part = [...parts.values()].find(({ text }) => text.includes(mainInput(testCase)))
+    const part = [...parts.values()].find(({ text }) => text.includes(longestText(testCase.input)))
     return `"${testCase.id}"${part ? ` (in ${formatLocation(part.location)})` : ''}`
   })
   if (open.length > named.length) named.push(`${open.length - named.length} more`)

@@ -4,4 +4,5 @@ export const MAX_NESTING = 64
 export const MAX_ALIAS_EXPANSION = 100_000_000
 /** Instructions for one rendering of one template: a fraction of a second. */
 export const TEMPLATE_FUEL = 2_000_000
+export const TEMPLATE_MEMORY_MIB = 512
 export const MAX_RENDERED_CHARACTERS = 32_000_000

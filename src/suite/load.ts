@@ -51,6 +51,6 @@ export async function loadProject(options: LoadOptions): Promise<Project> {
     retentionDays: config['retention-days'],
     keyVariables: [...new Set(keyVariablesIn([config as Json, ownChecks]))],
     promptFunctions,
-    warnings: [...(fork?.warnings ?? []), ...(head ? [] : suites.flatMap(leakWarnings))],
+    warnings: [...(fork?.warnings() ?? []), ...(head ? [] : suites.flatMap(leakWarnings))],
   }
 }

@@ -14,6 +14,7 @@ export interface Source {
 /** One side's files, by the paths that a config gives. Errors about a path have no location. */
 export class Sources {
   private readonly texts = new Map<string, string>()
+  private readonly documents = new Map<string, Document>()
 
   /** `confined` is for a fork's files: no path may leave the repository. */
   constructor(
@@ -58,7 +59,25 @@ export class Sources {
 
   /** A JSON or YAML file. */
   readData(path: string): Document {
-    const { file, text } = this.read(path)
-    return /\.json$/i.test(file) ? { ...parseJsonText(text, file), locate: () => ({ file }) } : parseYaml(text, file)
+    const source = this.read(path)
+    const document = this.documents.get(source.file) ?? parseData(source)
+    this.documents.set(source.file, document)
+    return document
   }
+
+  /** Of the files that were read here, those that the other side has with another content. */
+  changedIn(other: Sources): string[] {
+    return [...this.texts].filter(([file, text]) => other.readOnce(file) !== text).map(([file]) => file)
+  }
+}
+
+function parseData({ file, text }: Source): Document {
+  if (!/\.json$/i.test(file)) return parseYaml(text, file)
+  // JSON is YAML too, and only that parser knows the lines.
+  let withLines: Document | undefined
+  const locate: Document['locate'] = (...path) => {
+    withLines ??= parseYaml(text, file)
+    return withLines.locate(...path)
+  }
+  return { ...parseJsonText(text, file), locate }
 }

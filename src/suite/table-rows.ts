@@ -1,10 +1,11 @@
 import { ConfigError, type Location } from '../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../core/json.js'
-import { exactNumber, member, type Readings, rememberText } from './as-typed.js'
+import { member, type Readings, rememberText } from './as-typed.js'
 import { jsonReadings } from './json-text.js'
 import { type Row, refuseTooMany, toRow } from './rows.js'
 import type { Source } from './sources.js'
 import { looseName, readTable } from './table.js'
+import { numberIn, refuseTotalRow } from './table-numbers.js'
 import { parseYaml } from './yaml.js'
 
 /** A table's rows as records. A column named `a.b` is the field `b` of `a`. */
@@ -12,6 +13,7 @@ export function tableRows(source: Source, columns: readonly string[]): Row[] {
   const { file } = source
   const { header, headerLine, rows, separator } = readTable(source, columns)
   refuseTooMany(rows.length, { file })
+  refuseTotalRow(rows, file)
   const paths = header.map((name) => pathOf(name.trim(), columns))
   refuseClashes(paths, { file, line: headerLine })
   return rows.map(({ cells, line }) => {
@@ -77,7 +79,7 @@ function readCell(text: string, path: string[], separator: string, location: Loc
       location,
     )
   }
-  if (field === 'expected' && path.length > 1) return { value: scalarIn(text, separator), asTyped: text }
+  if (field === 'expected' && path.length > 1) return { value: scalarIn(text, separator, location), asTyped: text }
   if (text === '' && (field === 'expected' || field === 'checks')) return undefined
   return field === 'checks' ? checksIn(text, location) : { value: text, asTyped: text }
 }
@@ -103,9 +105,8 @@ function checksIn(text: string, location: Location): Readings {
 }
 
 /** What the cell means where the answer's field is not text. */
-function scalarIn(text: string, separator: string): Json {
+function scalarIn(text: string, separator: string, location: Location): Json {
   if (/^(null)?$/i.test(text)) return null
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true'
-  // Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-  return exactNumber(separator === ';' ? text.replace(',', '.') : text) ?? text
+  return numberIn(text, separator, location) ?? text
 }

@@ -1,8 +1,9 @@
+import { setFlagsFromString } from 'node:v8'
 import { Environment } from 'minijinja-js'
 import { ConfigError, type Location, messageOf } from '../core/errors.js'
 import { canonicalJson, type Json, type JsonObject } from '../core/json.js'
 import { exactNumber } from './as-typed.js'
-import { TEMPLATE_FUEL } from './limits.js'
+import { TEMPLATE_FUEL, TEMPLATE_MEMORY_MIB } from './limits.js'
 
 export type Filter = (value: Json, ...args: Json[]) => Json
 
@@ -37,6 +38,8 @@ export class Engine {
   private failure?: unknown
 
   constructor({ lenient, filters, print }: EngineOptions) {
+    // Fuel counts steps, and one step can double a text. The user's code runs in other processes, without this cap.
+    setFlagsFromString(`--wasm-max-mem-pages=${TEMPLATE_MEMORY_MIB * 16}`)
     this.environment.debug = false
     this.environment.fuel = TEMPLATE_FUEL
     this.environment.undefinedBehavior = lenient ? 'chainable' : 'strict'
@@ -123,7 +126,8 @@ function describe(cause: string): string {
   }
   if (cause.includes('out of fuel'))
     return `the template runs past the limit of ${TEMPLATE_FUEL / 1e6} million steps. Shorten its loops.`
-  if (cause === 'unreachable') return 'the template runs out of memory. Make it build less text.'
+  if (cause === 'unreachable')
+    return `the template runs past the limit of ${TEMPLATE_MEMORY_MIB} MiB of memory. Make it build less text.`
   if (cause === 'undefined value')
     return 'the template uses an item or a field that is not there. Test for it with "is defined".'
   return `the template fails: ${cause}.`

@@ -48,7 +48,7 @@ type Included = { part: PromptPart; analysis: Analysis }
 /** For an output that is yet to come: it can be printed, looped over and computed with. */
 export const STAND_IN = '1'
 
-export class UndefinedVariable extends ConfigError {}
+class UndefinedVariable extends ConfigError {}
 
 /** The templates of one suite. Those of only text and `{{ names }}` never need the engine, which is slow to start. */
 export class Templates {
@@ -86,7 +86,7 @@ export class Templates {
     const names = [...new Set(template.uses.flatMap(({ path }) => path.slice(0, 1)))]
     let forEveryCase: string | undefined
     const render = (scope: Scope): string => {
-      const text = template.render(scope)
+      const text = template.render(scope.rehearsal && !names.includes('steps') ? { testCase: scope.testCase } : scope)
       if (text.length <= MAX_RENDERED_CHARACTERS) return text
       const limit = `the limit of ${MAX_RENDERED_CHARACTERS / 1e6} million characters`
       throw new ConfigError(
@@ -174,6 +174,8 @@ export class Templates {
         return engine.render(top.name, context)
       } catch (error) {
         if (!(error instanceof ConfigError) || error instanceof UndefinedVariable) throw error
+        // The fault may be the stand-in's, such as an item that it lacks.
+        if (scope.rehearsal) return ''
         const { id, location } = scope.testCase
         throw new ConfigError(
           `for case "${id}" (${formatLocation(location)}), ${error.problem}`,

@@ -50,7 +50,8 @@ export function parseYamlDocuments(text: string, file: string): Document[] {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error
     const line = error.mark && error.mark.line + 1
-    const source = line ? (text.split('\n', line)[line - 1] ?? '') : ''
+    // The parser may notice a fault one line late.
+    const source = line ? text.split('\n', line).slice(-2).join('\n') : ''
     throw new ConfigError(`this is not valid YAML: ${error.reason}. ${remedyFor(error.reason, source)}`.trim(), {
       file,
       line,
@@ -58,11 +59,13 @@ export function parseYamlDocuments(text: string, file: string): Document[] {
   }
 }
 
-function remedyFor(reason: string, line: string): string {
+function remedyFor(reason: string, lines: string): string {
   if (/alias|nesting/.test(reason)) return ''
   if (/duplicate/.test(reason)) return 'Remove or rename one of the two keys.'
-  if (/^ *\t/.test(line)) return 'Indent with spaces, not tabs.'
-  if (/[:-]\s+\{[{%]|^\s*\{[{%]/.test(line)) return 'Put a template that starts with "{" in quotes.'
+  if (/^```/m.test(lines)) return 'Remove the Markdown fence.'
+  if (lines.includes('\u00a0')) return 'Replace the no-break spaces here with ordinary ones.'
+  if (/^ *\t/m.test(lines)) return 'Indent with spaces, not tabs.'
+  if (/[:-]\s+\{[{%]|^\s*\{[{%]/m.test(lines)) return 'Put a template that starts with "{" in quotes.'
   return 'Check the indentation, and put text that holds ": " or starts with a symbol in quotes.'
 }
 
