@@ -30,7 +30,8 @@ export async function main(): Promise<void> {
 async function act(env: Environment, signal: AbortSignal): Promise<number> {
   let mask = createMask(env)
   let comment: Comment | undefined
-  const openStep = async (): Promise<Step> => (await import('./github/step.js')).openStep(env, mask)
+  const loadPublisher = () =>
+    Promise.all([import('./github/step.js').then(({ openStep }) => openStep(env, mask)), import('./github/publish.js')])
   try {
     const job = readJob(env)
     const inputs = readInputs(env)
@@ -39,8 +40,8 @@ async function act(env: Environment, signal: AbortSignal): Promise<number> {
     const api = createApi(job, signal)
     const task = await taskOf(job, inputs, api, cwd)
     if (task.kind === 'skip') {
-      const step = await openStep()
-      step.log(`Nothing to do. ${task.reason}`)
+      const [step, { publishSkip }] = await loadPublisher()
+      publishSkip(task.reason, { step, mask })
       return EXIT_CODES.pass
     }
     if (task.kind === 'check' && task.head && inputs.comment) {
@@ -51,7 +52,7 @@ async function act(env: Environment, signal: AbortSignal): Promise<number> {
     const { outcome } = evaluation
     const maskToken = mask
     mask = (text) => maskToken(evaluation.mask(text))
-    const [step, { publishOutcome }] = await Promise.all([openStep(), import('./github/publish.js')])
+    const [step, { publishOutcome }] = await loadPublisher()
     if (outcome.verdict) step.output('verdict', outcome.verdict)
     await Promise.all([
       publishOutcome(outcome, { step, mask, comment }, job.url),
@@ -59,7 +60,7 @@ async function act(env: Environment, signal: AbortSignal): Promise<number> {
     ])
     return exitCodeOf(outcome.verdict)
   } catch (error) {
-    const [step, { publishFailure }] = await Promise.all([openStep(), import('./github/publish.js')])
+    const [step, { publishFailure }] = await loadPublisher()
     if (!(error instanceof ConfigError)) step.output('verdict', 'incomplete')
     await publishFailure(error, { step, mask, comment })
     return error instanceof ConfigError ? EXIT_CODES.usage : EXIT_CODES.incomplete

@@ -85,7 +85,7 @@ test('tags, deletions, queue branches and closed pull requests cause no error, c
   for (const event of events) {
     const job = await run(event)
     expect(job).toMatchObject({ code: 0, calls: 0, annotations: [], stdout: expect.stringContaining('Nothing to do') })
-    expect(job.outputs).toEqual({})
+    expect([job.outputs, job.summary]).toEqual([{}, expect.stringContaining('nothing to do')])
   }
   expect([github.storedRefs(), github.api.requests]).toEqual(['', []])
 })

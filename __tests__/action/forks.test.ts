@@ -41,8 +41,13 @@ test("a fork goes from incomplete to a verdict by a maintainer's label, and then
   expect(retried).toMatchObject({ code: 1, calls: 0 })
   expect(changes(retried)).toEqual({ banana: 'regressed' })
 
-  expect(await run(github.asTarget(pull.label(ACCEPT)))).toMatchObject({ code: 0, calls: 0 })
-  expect(await run(own, { attempt: 3 })).toMatchObject({ code: 0, calls: 0 })
+  const accepting = pull.label(ACCEPT)
+  expect(await run(github.asTarget(accepting))).toMatchObject({ code: 0, calls: 0 })
+  // The fork's own token may be refused a look at who has access.
+  github.api.intercept = ({ path }) => (path.endsWith('/permission') ? { status: 403, body: {} } : undefined)
+  const accepted = await run(accepting, { attempt: 2 })
+  expect(accepted).toMatchObject({ code: 0, calls: 0 })
+  expect(accepted.summary).not.toContain('does not count')
 })
 
 test('no call is made for a commit that no maintainer approved', async () => {
@@ -115,7 +120,7 @@ describe('the maintainer-started run', () => {
   test("runs none of the fork's code", async () => {
     const trace = join(temporaryFolder(), 'ran')
     const code = `import { writeFileSync } from 'node:fs'\nwriteFileSync(${JSON.stringify(trace)}, '')\nexport default () => true`
-    const check = { code: { module: 'check.mjs' } }
+    const check = { javascript: { file: 'check.mjs' } }
     const withCheck = { 'promptgate.yaml': config(`    checks: [${JSON.stringify(check)}]\n`) }
     const base = { ...withCheck, 'check.mjs': 'export default () => true' }
 
@@ -123,6 +128,7 @@ describe('the maintainer-started run', () => {
     const added = await runFork({ ...reworded(), ...withCheck, 'check.mjs': code })
     const inCase = await runFork({ 'check.mjs': code, 'cases.jsonl': jsonl([{ word: 'fig', checks: [check] }]) })
     expect([edited.code, added.code, inCase.code]).toEqual([0, 0, 2])
+    expect(inCase.summary).toMatch(/fork/)
     expect(existsSync(trace)).toBe(false)
   })
 

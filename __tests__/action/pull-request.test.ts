@@ -115,7 +115,7 @@ test("a model's text reaches the runner as no command, and secrets reach nothing
   const job = await run(pull.opened())
   expect(job.outputs.verdict).toBe('fail')
   expect(job.stdout).toContain('set-output')
-  expect(job.stdout.match(/^\s*::[\w-]+/gm).filter((command) => !/^::(error|warning)$/.test(command))).toEqual([])
+  expect(job.stdout.match(/^[^\S\n]*::[\w-]+/gm).filter((command) => !/^::(error|warning)$/.test(command))).toEqual([])
   for (const text of ['##[', '\u001b']) expect(job.stdout + job.stderr).not.toContain(text)
   const files = ['result-file', 'html-file', 'junit-file'].map((name) => readFileSync(job.outputs[name], 'utf8'))
   for (const text of [job.stdout, job.summary, pull.comments()[0].body, ...files]) {

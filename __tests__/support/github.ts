@@ -7,14 +7,16 @@ import { githubApi } from './github-api.js'
 import { serve } from './model-server.js'
 import { cleanEnvironment, commit, git, temporaryFolder, temporaryRepository, writeFiles } from './project.js'
 
-export const REPOSITORY = 'acme/app'
+const require = createRequire(import.meta.url)
+
+const REPOSITORY = 'acme/app'
 export const TOKEN = 'write-token-0123456789'
 export const READ_ONLY_TOKEN = 'read-token-0123456789'
 export const DEPENDABOT = 'dependabot[bot]'
 
 /** A copy of a payload that GitHub really sent. */
 export function examplePayload(event, wanted = (_payload) => true) {
-  const examples = createRequire(import.meta.url)('@octokit/webhooks-examples')
+  const examples = require('@octokit/webhooks-examples')
   return structuredClone(examples.find(({ name }) => name === event).examples.find(wanted))
 }
 

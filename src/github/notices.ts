@@ -5,10 +5,12 @@ import type { CheckTask } from './task.js'
 /** What the report should say about the event itself. */
 export function noticesFor({ subject, ignored }: CheckTask, outcome: Outcome): string[] {
   const notices: string[] = []
-  if (ignored && [RUN_LABEL, outcome.acceptLabel].includes(ignored.label)) {
+  if (subject.kind !== 'pull-request') return notices
+  const mattered = [subject.asData && RUN_LABEL, outcome.verdict === 'fail' && outcome.acceptLabel]
+  if (ignored && mattered.includes(ignored.label)) {
     notices.push(`The label ${ignored.label} does not count: ${ignored.reason}.`)
   }
-  if (subject.kind !== 'pull-request' || !subject.asData) return notices
+  if (!subject.asData) return notices
   if (!subject.asData.approved && outcome.verdict === 'incomplete') {
     const how = subject.labels.includes(RUN_LABEL)
       ? `removes the label ${RUN_LABEL} and adds it again`

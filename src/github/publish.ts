@@ -5,7 +5,7 @@ import { annotationsOf } from '../report/annotations.js'
 import { clip } from '../report/excerpt.js'
 import { headline } from '../report/headline.js'
 import { hasNothingToSay, renderMarkdown } from '../report/markdown.js'
-import { fence, withoutMarkers } from '../report/markdown-text.js'
+import { fence, inlineMarkdown, withoutMarkers } from '../report/markdown-text.js'
 import { withTokenShapes } from '../report/redact.js'
 import { renderTerminal } from '../report/terminal.js'
 import { visible } from '../report/terminal-text.js'
@@ -47,6 +47,11 @@ export async function publishOutcome(outcome: Outcome, audience: Audience, summa
   }
   // After the comment, so that these cannot crowd out a warning about it.
   for (const annotation of annotations) if (annotation.level === 'warning') step.annotate(annotation)
+}
+
+export function publishSkip(reason: string, { step, mask }: Audience): void {
+  step.log(`Nothing to do. ${reason}`)
+  step.summarise(inlineMarkdown([`promptgate has nothing to do. ${reason}`], mask))
 }
 
 /** For a run that gave no outcome. It replaces the comment, which may show an earlier commit's pass. */

@@ -59,12 +59,13 @@ export async function pullRequestTask(job: Job, api: Api, payload: Payload): Pro
   const by = payload.sender?.login ?? job.actor
   const [now, doubt] = await Promise.all([
     label || job.rerun ? readPullRequest(api, pull.number).catch(() => undefined) : undefined,
-    label && doubtAboutLabeller(job, api, by),
+    label ? doubtAboutLabeller(job, api, by) : undefined,
   ])
-  const reason = label && (staleness(job, label, pull, now) ?? doubt)
+  const reason = label && (staleness(job, label, pull, now) ?? doubt?.reason)
   const ignored = label && reason ? { label, reason } : undefined
   const labelled = label && !ignored ? { label, by } : undefined
-  const labels = labelsOf(now ?? pull).filter((name) => !(doubt && name === label))
+  // An unverified label grants nothing, but it leaves standing an acceptance that another job verified and stored.
+  const labels = labelsOf(now ?? pull).filter((name) => !(doubt?.denied && name === label))
 
   const outsider = isOutsider(pull, [job.actor])
   const asData = job.event === 'pull_request' ? undefined : { approved: !outsider || labelled?.label === RUN_LABEL }

@@ -5,8 +5,18 @@ import { isGitea, type Job } from './job.js'
 // GitHub reports the maintain role as `write`, and the triage role as `read`.
 const WRITERS = ['write', 'admin', 'owner']
 
+interface Doubt {
+  reason: string
+  /** The API said no, as opposed to not saying. */
+  denied: boolean
+}
+
 /** Why the word of someone who has just added a label does not count; undefined when they have write access. */
-export async function doubtAboutLabeller(job: Job, api: Api, username: string): Promise<string | undefined> {
+export async function doubtAboutLabeller(job: Job, api: Api, username: string): Promise<Doubt | undefined> {
+  const unverified = (why: string): Doubt => ({
+    reason: `the write access of ${username}, who added it, could not be verified (${why})`,
+    denied: false,
+  })
   try {
     const writes = await api.attempt(async (client) => {
       const permission = client.rest.repos.getCollaboratorPermissionLevel({ ...api.repository, username })
@@ -14,10 +24,10 @@ export async function doubtAboutLabeller(job: Job, api: Api, username: string): 
       return response ? WRITERS.includes(response.data.permission) : writesOnGitea(client, api, username)
     })
     if (writes) return undefined
-    if (writes === false) return `${username}, who added it, has no write access`
-    return `a team here may label without write access, and only a repository admin's token, as "github-token", can tell whether ${username} has it`
+    if (writes === false) return { reason: `${username}, who added it, has no write access`, denied: true }
+    return unverified(`a team may add labels without it; pass a repository admin's token as "github-token"`)
   } catch (error) {
-    return `the write access of ${username}, who added it, could not be verified (${messageOf(error)})`
+    return unverified(messageOf(error))
   }
 }
 
