@@ -6,7 +6,7 @@ import { loadProject } from '../../src/suite/load.js'
 import { workTreeFiles } from '../../src/suite/work-tree.js'
 import { cleanEnvironment, temporaryFolder } from '../support/project.js'
 
-export function loadFrom(files, options = {}) {
+function loadFrom(files, options = {}) {
   const env = cleanEnvironment
   const code = createCodeRunner({ files: options.trusted ?? files, env, signal: new AbortController().signal })
   onTestFinished(() => code.close())
