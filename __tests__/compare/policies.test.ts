@@ -54,6 +54,15 @@ describe('the net policy', () => {
     expect((await judge(net(cases))).verdict).toBe('incomplete')
   })
 
+  test('weighs a target whose base runs the head’s code by the stored answers', async () => {
+    const losses = () => rows(8, 'b', { ...broken, freshBase: false })
+    const verdictWith = async (others) =>
+      (await judge(net([...losses(), ...others], { variant: { kind: 'target' } }))).verdict
+    expect(await verdictWith([])).toBe('fail')
+    expect(await verdictWith(rows(8, 'f', { ...fixed, freshBase: true }))).toBe('pass')
+    expect(await verdictWith([row(broken)])).toBe('pass')
+  })
+
   test('weighs recordings without a call', async () => {
     const cases = [...rows(3, 'b', broken), ...rows(3, 'f', fixed)]
     const { verdict, variant } = await judge(net(cases, { variant: { kind: 'recorded' } }))

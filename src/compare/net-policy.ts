@@ -1,7 +1,14 @@
 import type { Ground } from '../core/comparison.js'
 import { plural, whole } from '../core/plural.js'
-import { baseMayBeHead, type ChangedCase, isSuspect, onlyBasePassed, onlyHeadPassed } from './changed-case.js'
-import { callsPerPair, type FreshPairs } from './fresh-pairs.js'
+import {
+  baseMayBeHead,
+  type ChangedCase,
+  isOneSided,
+  isSuspect,
+  onlyBasePassed,
+  onlyHeadPassed,
+} from './changed-case.js'
+import type { FreshPairs } from './fresh-pairs.js'
 import { signTest } from './statistics.js'
 import { markLikeliest } from './sweep.js'
 
@@ -9,18 +16,20 @@ import { markLikeliest } from './sweep.js'
 export async function testNetLoss(moves: readonly ChangedCase[], fresh: FreshPairs, level: number): Promise<Ground[]> {
   // With both sides recorded, this is the recorded pair, at no call.
   const pairs = await fresh.draw(moves)
+  // A target whose sides never differ is running the head's code on both, so its stored answers must speak for the base.
+  const mirrored = moves.some(baseMayBeHead) && pairs.every((pair) => pair?.basePassed === pair?.headPassed)
   let [losses, gains] = [0, 0]
   moves.forEach((changed, index) => {
-    const pair = pairs[index]
-    if (!pair) {
+    const drawn = pairs[index]
+    if (!drawn) {
       // An error is no evidence of a loss, so it counts for the change.
       if (!isSuspect(changed)) gains++
       return
     }
-    const lost = onlyBasePassed(pair) || baseMayBeHead(changed)
-    if (lost) losses++
+    const pair = mirrored ? { ...drawn, basePassed: isSuspect(changed) } : drawn
     if (onlyHeadPassed(pair)) gains++
-    if (isSuspect(changed) && !lost && callsPerPair(changed) > 0) changed.label = pair.headPassed ? 'flaky' : 'drifted'
+    if (onlyBasePassed(pair)) losses++
+    else if (isSuspect(changed)) changed.label = pair.headPassed || isOneSided(changed) ? 'flaky' : 'drifted'
   })
 
   const [first] = moves
