@@ -102,6 +102,11 @@ test('keeps an answer that was on its way when the quota ran out', async () => {
 test.each([
   ['a prompt that is too long', refusal(400, { code: 'context_length_exceeded' }), 'rejected'],
   ['a request larger than the rate limit', refusal(429, { message: 'Request too large for m' }), 'rejected'],
+  [
+    'an error that repeats the prompt',
+    { status: 422, body: { detail: [{ input: 'Is this a valid API key?' }] } },
+    'rejected',
+  ],
   ['an error marked as final', { status: 500, headers: { 'x-should-retry': 'false' } }, 'transient'],
   ['a reply past the size limit', { body: 'x'.repeat(17 * 2 ** 20) }, 'rejected'],
 ])('%s fails only its own call, at once', async (_, reply, kind) => {

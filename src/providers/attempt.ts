@@ -139,7 +139,7 @@ function interpret(exchange: Exchange, request: WireRequest, route: Route): Cont
 
   // A reply that is complete counts, whatever became of the connection after it.
   const format = formatOf(request)
-  const content = isJsonObject(body) ? format.read(body) : undefined
+  const content = isJsonObject(body) ? format.read(body, model) : undefined
   if (content && isJsonObject(body)) {
     const split = splitReasoning(content.text)
     content.text = split.text

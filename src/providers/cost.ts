@@ -20,7 +20,9 @@ export function costOf(model: Model, answer: Answer): number | undefined {
 /** Undefined when no price is known. */
 export async function estimateCost(request: ModelRequest | EmbeddingRequest): Promise<number | undefined> {
   const { model } = request
-  const output = request.kind === 'embedding' ? 0 : Math.min(model.maxTokens ?? Infinity, ASSUMED_OUTPUT_TOKENS)
+  const { max_tokens, max_completion_tokens, max_output_tokens } = model.params
+  const limit = Number(max_tokens ?? max_completion_tokens ?? max_output_tokens ?? model.maxTokens) || Infinity
+  const output = request.kind === 'embedding' ? 0 : Math.min(limit, ASSUMED_OUTPUT_TOKENS)
   const usage = { input: estimateInputTokens(request), output }
   const price = model.price ?? (await listedTariff(model, model.name))?.(usage.input)
   return price && dollarsFor(usage, price)

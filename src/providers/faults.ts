@@ -66,6 +66,8 @@ export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault
   const { headers, text, error } = reply
   const status = reply.status < 300 ? impliedStatus(error) : reply.status
   const said = quote(asText(error.message) || text, route)
+  // The rest of a body may repeat the prompt, which must not read as a spent quota or a bad key.
+  const cause = JSON.stringify([error.code, error.type, error.details, asText(error.message).slice(0, 200)])
   const what = `${where(model, route)} ${reply.status < 300 ? 'sent an error' : `answered HTTP ${status}`}${said}`
   const fault = (kind: Fault['kind'], remedy: string, rest?: Partial<Fault>): Fault => ({
     kind,
@@ -78,9 +80,9 @@ export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault
     const remedy = `Redirects are not followed, as they would pass the key on. If you trust ${target?.origin}, correct the base URL.`
     return fault('unavailable', remedy, { shared: 'model' })
   }
-  if (status === 402 || SPENT.test(text)) {
+  if (status === 402 || SPENT.test(cause)) {
     // Gemini counts each model's day apart.
-    const shared = text.includes('PerDay') ? 'model' : 'key'
+    const shared = cause.includes('PerDay') ? 'model' : 'key'
     return fault('quota', "The quota is spent: check the account's credit and limits.", { shared })
   }
   if (status === 429 && /^Request too large/.test(asText(error.message))) {
@@ -98,13 +100,13 @@ export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault
     return fault('transient', 'Run again later.', { retry, waitMs })
   }
 
-  if (status === 401 || BAD_KEY.test(text)) return fault('unavailable', keyRemedy(model, route), { shared: 'key' })
+  if (status === 401 || BAD_KEY.test(cause)) return fault('unavailable', keyRemedy(model, route), { shared: 'key' })
   if (status === 407)
     return fault('unavailable', `Check the credentials in ${route.proxy?.variable}.`, { shared: 'key' })
   if (status === 403) {
     return fault('unavailable', `${keyRemedy(model, route)} It needs access to this model.`, { shared: 'model' })
   }
-  if (status === 404 || status === 405 || status === 410 || UNKNOWN_MODEL.test(text)) {
+  if (status === 404 || status === 405 || status === 410 || UNKNOWN_MODEL.test(cause)) {
     return fault('unavailable', `Check the model's name, and that ${model.baseUrl} serves it.`, { shared: 'model' })
   }
   const setting = Object.keys(model.params).find((name) => error.param === name || said.includes(name))

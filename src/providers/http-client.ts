@@ -6,7 +6,7 @@ import type { Route } from './route.js'
 /** Names are in lower case. */
 export type Headers = Map<string, string>
 
-export interface Receiver {
+interface Receiver {
   onSent(): void
   onHeaders(status: number, headers: Headers): void
   /** What it throws ends the exchange. */

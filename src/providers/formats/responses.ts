@@ -2,6 +2,7 @@ import type { Answer } from '../../core/answer.js'
 import type { JsonObject } from '../../core/json.js'
 import {
   argumentsText,
+  asCount,
   asObject,
   asObjects,
   asText,
@@ -53,7 +54,7 @@ export const responses: WireFormat = {
     return body
   },
 
-  read(body) {
+  read(body, model) {
     const status = body.status ?? 'completed'
     if (!Array.isArray(body.output) || (status !== 'completed' && status !== 'incomplete')) return undefined
     const items = asObjects(body.output)
@@ -70,7 +71,7 @@ export const responses: WireFormat = {
       text: joinParts(parts, 'output_text') || refusal,
       toolCalls: calls.length > 0 ? calls : undefined,
       reasoning: thoughts.join('\n\n').trim() || undefined,
-      stop: stopOf(body, refusal),
+      stop: stopOf(body, refusal, asCount(model.params.max_output_tokens) ?? model.maxTokens),
       usage: readUsage(usage, 'input', 'output'),
       cost: reportedCost(usage),
     }
@@ -93,7 +94,9 @@ export const responses: WireFormat = {
   },
 }
 
-function stopOf(body: JsonObject, refusal: string): Answer['stop'] {
+function stopOf(body: JsonObject, refusal: string, limit = Infinity): Answer['stop'] {
+  // llama.cpp has no such details, and calls a reply that ran into the limit completed.
+  if (!('incomplete_details' in body) && (asCount(asObject(body.usage).output_tokens) ?? 0) >= limit) return 'truncated'
   if (body.status !== 'incomplete') return refusal ? 'refused' : 'end'
   return asObject(body.incomplete_details).reason === 'content_filter' ? 'filtered' : 'truncated'
 }

@@ -1,5 +1,6 @@
 import type { Answer, ToolCall, Usage } from '../../core/answer.js'
 import { isJsonObject, type Json, type JsonObject, parseJson } from '../../core/json.js'
+import type { Model } from '../../core/model.js'
 import type { Message, ModelRequest } from '../../core/request.js'
 
 /** The part of an answer that is in a reply's body. */
@@ -21,7 +22,7 @@ export interface WireFormat {
   path: string
   write(request: ModelRequest): JsonObject
   /** Undefined when the body holds no answer in this format. */
-  read(body: JsonObject): Content | undefined
+  read(body: JsonObject, model: Model): Content | undefined
   stream(onDelta: OnDelta): StreamReader
 }
 
