@@ -129,7 +129,7 @@ test("a push's summary charts the trend, without partial runs, and names the cas
     beganToFail: [{ suite: 'triage', variant: 'current', id: 'late' }],
   })
   const shown = comment(push, { summary: true })
-  expect(shown).toMatch(/```mermaid\nxychart-beta\n {2}x-axis \["aaaaaaa", "ccccccc"\]\n.*\n {2}line \[100, 50\]/)
+  expect(shown).toMatch(/```mermaid\n.*\nxychart-beta\n {2}x-axis \["aaaaaaa", "ccccccc"\]\n.*\n {2}line \[100, 50\]/)
   expect(shown).toMatch(/1 case began to fail.*\n\n- `late`/)
 })
 

@@ -8,6 +8,11 @@ import { escapeMarkup } from './markup.js'
 
 /** What fits a comment's column without scrolling. */
 const WIDTH = 96
+/** Mermaid's own size makes the commits overlap, and its own line is faint. */
+const CHART_LOOK = {
+  xyChart: { width: 1100, height: 280 },
+  themeVariables: { xyChart: { plotColorPalette: '#2f81f7' } },
+}
 const WORD_TAGS = {
   same: ['', ''],
   removed: ['<del>', '</del>'],
@@ -52,6 +57,7 @@ function chartMarkdown({ points }: Chart): string {
   const percents = points.map(({ rate }) => Number((rate * 100).toFixed(1)))
   const floor = Math.round(chartFloor(points.map(({ rate }) => rate)) * 100)
   return fence('mermaid', [
+    `%%{init: ${JSON.stringify(CHART_LOOK)}}%%`,
     'xychart-beta',
     `  x-axis [${labels.join(', ')}]`,
     `  y-axis "Pass rate, %" ${floor} --> 100`,
