@@ -133,3 +133,19 @@ test.skipIf(!python)('the Python example passes, and catches a slip in its polic
     { id: 'last-day', change: 'regressed' },
   ])
 })
+
+test("a prompt function's messages are sent, and the base's come from the base's code", async () => {
+  const server = await modelServer(({ user }) => user)
+  const { cases } = configWith({}).suites.app
+  const variants = { current: { prompt: { module: 'app/prompt.mjs', 'depends-on': 'app' } } }
+  const pull = pullRequest({
+    'promptgate.yaml': { suites: { app: { model: 'openai:test-model', variants, cases } } },
+    'app/prompt.mjs': `import { describe } from './logic.mjs'
+      export default ({ word }) => [{ role: 'user', content: describe(word) }]`,
+    'app/logic.mjs': jsLogic(false),
+  })
+  Object.assign(pull.env, server.env)
+  pull.change({ 'app/logic.mjs': jsLogic(true) })
+  expectConfirmedBreak(await pull.check())
+  expect(server.requests.filter(({ user }) => user === 'is green')).toHaveLength(1)
+})
