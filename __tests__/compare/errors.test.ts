@@ -91,3 +91,7 @@ test('an error on a quarantined case does not gate; one in a suite that only rep
   expect((await beside({ ...failing, about: { quarantine: 'hangs' } })).verdict).toBe('pass')
   expect((await beside(failing, { policy: 'report' })).verdict).toBe('incomplete')
 })
+
+test('a call withheld from a quarantined case, as in a dry run, draws no caveat', async () => {
+  expect((await beside({ base: true, head: error('withheld'), about: { quarantine: 'vague' } })).caveats).toEqual([])
+})

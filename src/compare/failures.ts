@@ -54,6 +54,8 @@ export function reportFailures(
         const add = (meaning: Problem['consequence'], failure: Failure | undefined) => {
           if (!failure) return
           const excused = CONSEQUENCES[meaning].blocks && screened.case.quarantine !== undefined
+          // Nothing went wrong, and nothing depends on the call that was held back.
+          if (excused && failure.kind === 'withheld') return
           const consequence = excused ? 'quarantined' : meaning
           problems.push({ consequence, failure, suite: suite.suite.name, case: screened.case })
         }
