@@ -36,6 +36,7 @@ test('an honest fork gets the fingerprints of a plain load', async () => {
   expect(await fingerprintsOf(asFork.suites[0])).toEqual(await fingerprintsOf(plain.suites[0]))
   expect(asFork.suites[0].cases.map(({ id }) => id)).toEqual(plain.suites[0].cases.map(({ id }) => id))
   expect(asFork.warnings).toEqual([])
+  expect(asFork.unchecked).toBeUndefined()
 })
 
 test('models, parameters, checks, policies and limits stay the trusted ones, with a warning', async () => {
@@ -63,6 +64,7 @@ test('models, parameters, checks, policies and limits stay the trusted ones, wit
   })
   expect(project.suites[0].cases[0].checks.map(({ definition }) => definition)).toEqual(['json', 'javascript: true'])
   expect(project.warnings.join()).toMatch(/added\.steps\.a\.model.*suites\.s\.model.*fork-max-cost, schema\.json/)
+  expect(project.unchecked).toContain('not its own answers')
 })
 
 test('a new suite may use only a declared model, and no code', async () => {

@@ -1,28 +1,18 @@
 import { GitError } from '../baseline/git.js'
-import { openStore, type Store } from '../baseline/store.js'
+import { isPermanent } from '../compare/fresh-pairs.js'
 import type { Comparison } from '../core/comparison.js'
-import type { BaselineUse } from '../core/outcome.js'
 import { createMask } from '../core/secrets.js'
 import type { Subject } from '../core/subject.js'
 import { decideAcceptance } from './accept.js'
-import { type Answers, evaluate, evaluationOf, withIncomplete } from './evaluate.js'
+import { openCheckStorage } from './check-storage.js'
+import { evaluate, evaluationOf, withIncomplete } from './evaluate.js'
 import { type Evaluation, type Session, type SessionOptions, withSession } from './session.js'
 import { findBaseCommit, loadBase, loadForkHead } from './sides.js'
-
-type BaselineLookup = Awaited<ReturnType<Store['readBaseline']>>
 
 const UNPRICED_CALLS_FOR_A_FORK = 500
 const WAY_FORWARD =
   'This pull request changes requests, and its own run has no API key. A maintainer can start the run for forks ' +
   '(see docs/forks.md in promptgate), which takes only its prompts and cases. Running this check again then gives the verdict.'
-
-function baselineUse(lookup: BaselineLookup, commit: string): BaselineUse {
-  if (lookup.kind !== 'found') return lookup
-  const { run, branch } = lookup
-  return run.commit === commit
-    ? { kind: 'exact', storedAt: run.at }
-    : { kind: 'other', storedAt: run.at, commit: run.commit, branch }
-}
 
 /** Without a base there can be no verdict, so no call is spent on the head. */
 function withoutBase(session: Session, reason: string): Evaluation {
@@ -37,51 +27,38 @@ function withoutBase(session: Session, reason: string): Evaluation {
   return evaluationOf(session, evaluated, { mode: 'check' })
 }
 
-function lacksKey({ suites }: Comparison): boolean {
-  const trials = suites.flatMap(({ variants }) =>
-    variants.flatMap(({ cases }) => cases.map(({ head }) => head?.trials[0])),
-  )
-  return trials.some((trial) => trial?.kind === 'error' && trial.failure.kind === 'unavailable')
+function couldNotBeCalled({ suites }: Comparison, side: 'base' | 'head'): boolean {
+  const cases = suites.flatMap(({ variants }) => variants.flatMap((variant) => variant.cases))
+  return cases.some(({ [side]: result }) => {
+    const trial = result?.trials[0]
+    return trial?.kind === 'error' && isPermanent(trial.failure)
+  })
+}
+
+async function openSides(session: Session, subject: Subject) {
+  const finding = findBaseCommit(await session.repository(), subject)
+  // The remote is read while the suites load. Either may fail first, and the other must end before the session does.
+  const opening = openCheckStorage(session, subject, finding)
+  const settled = Promise.allSettled([finding, opening])
+  try {
+    const fork = subject.kind === 'pull-request' && subject.asData && (await finding).fork
+    const head = await (fork ? loadForkHead(session, fork) : session.load())
+    const baseCommit = await finding
+    return { head, baseCommit, base: await loadBase(session, baseCommit, head), storage: await opening }
+  } finally {
+    await settled
+  }
 }
 
 async function checkAgainst(session: Session, subject: Subject): Promise<Evaluation> {
   const { options, notices } = session
-  const repository = await session.repository()
-  const store = openStore(repository, session.configPath, options.key)
   const pull = subject.kind === 'pull-request' ? subject : undefined
-  const number = subject.kind === 'local' ? undefined : subject.number
-
-  // The remote is read while the suites load.
-  const finding = findBaseCommit(repository, subject)
-  const readingBaseline = finding.then(({ branch, commit }) => store.readBaseline(branch, commit))
-  const readingKept = number === undefined ? undefined : store.readPullRequest(number)
-  const reading = Promise.allSettled([readingBaseline, readingKept])
-  const loadSides = async () => {
-    const fork = pull?.asData && (await finding).fork
-    const head = await (fork ? loadForkHead(session, fork) : session.load())
-    return { head, base: await loadBase(session, await finding, head) }
-  }
-  const { head, base } = await loadSides().finally(() => reading)
-  const [{ commit, name }, lookup, keptLookup] = await Promise.all([finding, readingBaseline, readingKept])
-  if (keptLookup?.kind === 'unreadable')
-    notices.push(`This pull request's stored answers could not be read: ${keptLookup.reason}`)
-
-  const baseline = lookup.kind === 'found' ? lookup : undefined
-  const kept = keptLookup?.kind === 'found' ? keptLookup : undefined
-  const use = baselineUse(lookup, commit)
-  const keepsAnswers = options.ci && number !== undefined && !options.dryRun && !options.ci.shard?.index
-  const notStored = (answers: Answers) =>
-    new Map([...answers].filter(([key]) => !baseline?.answers.get(key) && !kept?.answers.get(key)))
-
+  const { head, base, baseCommit, storage } = await openSides(session, subject)
   const evaluated = await evaluate(session, {
     mode: 'check',
     head,
     base: base.project,
-    store,
-    // The pull request's own come first, so that a retried job sees what the first one saw.
-    stored: [kept?.answers, baseline?.answers].filter((answers) => answers !== undefined),
-    // A stacked pull request's base, or a merge whose own job is still running, was answered by another pull request.
-    elsewhere: use.kind === 'exact' || use.kind === 'unreadable' ? undefined : store.pullRequestAnswers([]),
+    ...storage.plan,
     withhold: pull?.asData?.approved === false ? 'No maintainer has approved calls for this commit.' : undefined,
     cap: pull?.asData && {
       dollars: head.forkMaxCost,
@@ -89,43 +66,40 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
       setting: 'fork-max-cost',
     },
     readOnly: pull?.readOnly,
-    checkpoint: keepsAnswers ? (answers) => store.savePullRequest(number, notStored(answers)) : undefined,
   })
+  // Having no stored answers excuses a base that cannot be called. Failing to read them does not.
+  const compared =
+    storage.baseline.kind === 'unreadable' && couldNotBeCalled(evaluated.comparison, 'base')
+      ? withIncomplete(evaluated.comparison, 'The base cannot be called, and its stored answers could not be read.')
+      : evaluated.comparison
 
   // The base names the label, so that a pull request cannot choose one that it already has.
   const label = (base.project ?? head).acceptLabel
-  const decision = decideAcceptance(session, evaluated.comparison, { subject, label, stored: kept?.acceptance })
-  const { comparison, accepted, granted } = decision
-  const fresh = keepsAnswers ? notStored(evaluated.answers) : undefined
-  if (number !== undefined && fresh && (fresh.size > 0 || granted)) {
-    const saved = await store.savePullRequest(number, fresh, granted)
-    if (saved.kind === 'refused' && (!pull?.readOnly || granted || evaluated.calls.made > 0)) {
-      notices.push(`This pull request's ${granted ? 'acceptance was' : 'answers were'} not stored: ${saved.reason}`)
-    }
+  const { comparison, accepted, granted } = decideAcceptance(session, compared, {
+    subject,
+    label,
+    stored: storage.acceptance,
+  })
+  const refusal = await storage.keep(evaluated.answers, granted)
+  if (refusal !== undefined && (!pull?.readOnly || granted || evaluated.calls.made > 0)) {
+    notices.push(`This pull request's ${granted ? 'acceptance was' : 'answers were'} not stored: ${refusal}`)
   }
-  if (
-    pull?.readOnly &&
-    !pull.asData &&
-    comparison.verdict === 'incomplete' &&
-    evaluated.calls.planned > 0 &&
-    lacksKey(comparison)
-  ) {
-    notices.push(WAY_FORWARD)
-  }
+  const lacksKey = comparison.verdict === 'incomplete' && couldNotBeCalled(comparison, 'head')
+  if (pull?.readOnly && !pull.asData && lacksKey) notices.push(WAY_FORWARD)
 
-  const why = base.absent ?? comparison.caveats[0] ?? 'No case is on both sides.'
+  const passedUncompared = !comparison.compared && comparison.verdict === 'pass' && !options.dryRun
+  const whyUncompared = comparison.caveats[0] ?? 'No case is on both sides.'
   return evaluationOf(
     session,
     { ...evaluated, comparison },
     {
       mode: 'check',
       head: { commit: pull?.headCommit },
-      base: { commit, name, baseline: use },
-      nothingToCompare:
-        base.absent || (!comparison.compared && comparison.verdict === 'pass' && !options.dryRun) ? why : undefined,
+      base: { commit: baseCommit.commit, name: baseCommit.name, baseline: storage.baseline },
+      nothingToCompare: base.absent ?? (passedUncompared ? whyUncompared : undefined),
       accepted,
       acceptLabel: pull && label,
-      trend: baseline?.recent ?? [],
+      trend: storage.trend,
     },
   )
 }

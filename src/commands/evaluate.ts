@@ -118,6 +118,7 @@ export async function evaluate(session: Session, plan: Plan): Promise<Evaluated>
     await Promise.all([caller.close(), checkpointing])
   }
 
+  if (head.unchecked) comparison = withIncomplete(comparison, head.unchecked)
   if (undelivered && !(plan.readOnly && ledger.planned === 0)) comparison = withIncomplete(comparison, undelivered)
   const saved: Saved | undefined = dryRun ? undefined : await saveShard?.(ledger.used)
   const lost = saved?.kind === 'refused' && !plan.readOnly

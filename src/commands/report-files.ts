@@ -5,7 +5,8 @@ import type { Evaluation } from './session.js'
 
 export type ReportPaths = Partial<Record<keyof typeof renderers, string>>
 
-const MARKDOWN_FILE_BYTES = 1024 * 1024
+/** The file is the comment, and fits in one with room for a marker. */
+const MARKDOWN_FILE_BYTES = 65_000
 
 const renderers = {
   json: async ({ outcome, mask }: Evaluation) => (await import('../report/json.js')).renderJson(outcome, { mask }),

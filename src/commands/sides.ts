@@ -13,7 +13,7 @@ interface Fork {
   trusted: string
 }
 
-interface BaseCommit {
+export interface BaseCommit {
   commit: string
   name: string
   branch?: string

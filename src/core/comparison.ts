@@ -30,8 +30,6 @@ export interface ScreenedCase {
   unpaired?: 'added' | 'removed' | 'edited'
   /** The request or the `extract` differs between the sides. Only such cases can be regressions. */
   changed: boolean
-  /** The base's answer came from storage, not from a call in this run. */
-  baseWasStored: boolean
   /** The two sides' checks for this case differ. */
   checksChanged: boolean
   /**

@@ -42,6 +42,6 @@ export interface StoredRun extends RunSummary {
 export interface Acceptance {
   by: string
   at: number
-  /** What was accepted: the head's fingerprints of every changed or added case. It lapses when another one appears. */
+  /** What was accepted: the head's fingerprints of every changed or added case. It lapses when they change. */
   fingerprints: string[]
 }

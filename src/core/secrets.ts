@@ -12,6 +12,7 @@ export function createMask(env: Environment, keyVariables: readonly string[] = [
     .filter(([name]) => SECRET_NAME.test(name) || keyVariables.includes(name))
     .map(([, value = '']) => value.trim())
     .filter((value) => SECRET_VALUE.test(value))
+    .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
     .sort((a, b) => b.length - a.length)
   return (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
 }

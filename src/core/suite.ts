@@ -100,6 +100,8 @@ export interface Project {
   keyVariables: string[]
   /** Those that list what they depend on, by a hash of it, so that the base side can use the head's. */
   promptFunctions?: Map<string, PromptFunction>
+  /** Why these suites are not quite the ones that were asked for, so that they cannot pass. */
+  unchecked?: string
   /** Plain text; none of it changes a result. */
   warnings: string[]
 }

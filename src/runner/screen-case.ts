@@ -1,6 +1,5 @@
 import { appliesToSteps } from '../checks/score.js'
 import { sameChecks } from '../compare/pairing.js'
-import { answerKey } from '../core/answer.js'
 import type { ScreenedCase } from '../core/comparison.js'
 import type { Result, Trial } from '../core/run.js'
 import type { Case } from '../core/suite.js'
@@ -83,10 +82,6 @@ async function resultOf(side: Side, attempt: Attempt, first: Trial, trials: numb
   }
 }
 
-function wasStored({ trials: [{ steps }] }: Result, ledger: Ledger): boolean {
-  return steps.length > 0 && !steps.some(({ fingerprint }) => ledger.received.has(answerKey(fingerprint, FIRST.steps)))
-}
-
 function withExtractOf(rules: Case, { extract }: Case): Case {
   return rules.extract === extract ? rules : { ...rules, extract }
 }
@@ -112,7 +107,6 @@ export async function screenCase(tasks: CaseTasks, ledgers: Ledgers): Promise<Sc
       head: result,
       base: base && { ...result, case: base.task.case },
       changed: false,
-      baseWasStored: base !== undefined && wasStored(result, base.ledger),
       checksChanged,
       again,
     }
@@ -149,6 +143,5 @@ export async function screenCase(tasks: CaseTasks, ledgers: Ledgers): Promise<Sc
     resultOf(head, ofHead.attempt, ofHead.trial, tasks.trials.head),
     resultOf(base, ofBase.attempt, ofBase.trial, tasks.trials.base),
   ])
-  const baseWasStored = wasStored(baseResult, base.ledger)
-  return { case: testCase, head: headResult, base: baseResult, changed, baseWasStored, checksChanged, again }
+  return { case: testCase, head: headResult, base: baseResult, changed, checksChanged, again }
 }

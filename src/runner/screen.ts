@@ -83,7 +83,7 @@ function createFreshSeries(report: Report): (screened: Screened) => ScreenedCase
 function removedCase(testCase: Case): Screened {
   const failure = { kind: 'withheld' as const, message: 'The case was removed.' }
   const again = async () => ({ kind: 'error' as const, steps: [], failure })
-  return { case: testCase, changed: false, baseWasStored: false, checksChanged: false, again }
+  return { case: testCase, changed: false, checksChanged: false, again }
 }
 
 /** Answers and scores every case once on each side. Every first request is made before any is sent. */
@@ -110,7 +110,7 @@ export async function screen(pairings: SuitePairing[], ledgers: Ledgers, report:
 
   const freshSeries = createFreshSeries(report)
   for (const { row, screened } of finished) {
-    const { case: testCase, head, base, changed, baseWasStored, checksChanged } = screened
+    const { case: testCase, head, base, changed, checksChanged } = screened
     const { unpaired } = row
     row.into.push({
       case: testCase,
@@ -118,7 +118,7 @@ export async function screen(pairings: SuitePairing[], ledgers: Ledgers, report:
       base,
       unpaired,
       changed,
-      baseWasStored,
+
       checksChanged,
       fresh: freshSeries(screened),
     })

@@ -17,6 +17,8 @@ export interface Fork {
   config: Config
   /** What was not taken. Complete once the suites are loaded. */
   warnings(): string[]
+  /** Set when some of that could change an answer. */
+  unchecked(): string | undefined
   /** The trusted side's checks for a suite that it has. */
   suiteChecks(suite: string): Json[] | undefined
   /** As canonical JSON, the checks that may run code or name a model, because the trusted side has them too. */
@@ -33,6 +35,7 @@ interface Sides {
   trusted: Sources
 }
 
+const SHAPES_ANSWERS = /\.(model|params|max-tokens|tools|schema|extract)$/
 const WAY_FORWARD = 'To check it, review the code and push it to a branch of this repository.'
 
 function codeOf(variant: VariantConfig | undefined): PromptFunctionConfig[] {
@@ -108,6 +111,10 @@ export function openFork({ proposed, document, configPath, sources, trusted }: S
   return {
     config,
     warnings,
+    unchecked: () =>
+      ignored.some((path) => SHAPES_ANSWERS.test(path)) || trusted.changedIn(sources).length > 0
+        ? `This pull request changes settings that a fork's run does not take, so these are not its own answers. ${WAY_FORWARD}`
+        : undefined,
     reasonToWithhold,
     suiteChecks: (suite) => (own(trustedConfig.suites, suite) ? checksOf(suite) : undefined),
     declaredChecks() {

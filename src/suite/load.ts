@@ -51,6 +51,7 @@ export async function loadProject(options: LoadOptions): Promise<Project> {
     retentionDays: config['retention-days'],
     keyVariables: [...new Set(keyVariablesIn([config as Json, ownChecks]))],
     promptFunctions,
+    unchecked: fork?.unchecked(),
     warnings: [...(fork?.warnings() ?? []), ...(head ? [] : suites.flatMap(leakWarnings))],
   }
 }
