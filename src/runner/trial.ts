@@ -38,7 +38,7 @@ export function trialSlots(trial: number): Slots {
   return { steps: String(trial), judges: '0' }
 }
 
-export function failureOf(error: unknown): Failure {
+function failureOf(error: unknown): Failure {
   if (error instanceof CallError) return { kind: error.kind, message: error.message }
   throw error
 }

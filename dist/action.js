@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+const { action } = await import('./index.js')
+await action()

@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+const { cli } = await import('./index.js')
+await cli()

@@ -1,0 +1,1 @@
+export { createJiti } from './jiti/lib/jiti.mjs'

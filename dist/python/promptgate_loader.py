@@ -1,0 +1,86 @@
+"""Turns a piece of the user's Python into a function."""
+
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+
+
+def load_function(code):
+    if code["kind"] == "inline":
+        add_import_folders([os.getcwd()])
+        return compile_inline(code["source"], code["parameters"])
+    module = import_file(code["path"])
+    name = code["function"]
+    if not hasattr(module, name.split(".")[0]):
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        remedy = f' Name one with "function": {", ".join(own)}.' if own else ""
+        raise AttributeError(f'It has no function "{name}".{remedy}')
+    found = functools.reduce(getattr, name.split("."), module)
+    if "instance" in code:
+        found = getattr(found(*code["instance"]["args"]), code["instance"]["method"])
+    if not callable(found):
+        raise TypeError(f'"{name}" is not a function.')
+    return found
+
+
+def add_import_folders(folders):
+    sys.path[:0] = [folder for folder in dict.fromkeys(folders) if folder not in sys.path[:1]]
+
+
+def import_file(path):
+    """Imports the file under the name that the rest of the application knows it by, so that it is loaded once."""
+    if not os.path.isfile(path):
+        raise FileNotFoundError("The file does not exist.")
+    folder, cwd = os.path.dirname(path), os.getcwd()
+    root = folder
+    while os.path.isfile(os.path.join(root, "__init__.py")) and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    in_package = root != folder
+    add_import_folders([root, cwd])
+    # Last, so that a package's own `json.py` or `types.py` does not hide the standard library's.
+    sys.path.append(folder)
+
+    for start in [root] if in_package else [cwd, folder]:
+        parts = os.path.relpath(os.path.splitext(path)[0], start).split(os.sep)
+        name = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+        if all(part.isidentifier() for part in parts) and leads_to(name, path):
+            return importlib.import_module(name)
+
+    # A name that no import statement can spell, or that another module has taken.
+    spec = importlib.util.spec_from_file_location(f"promptgate_file_{len(sys.modules)}", path)
+    if spec is None:
+        raise ImportError("The file's name must end in .py.")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def leads_to(name, path):
+    """Looks at the first part of the name only, as finding a deeper one would run the packages above it."""
+    try:
+        spec = importlib.util.find_spec(name.split(".")[0])
+    except ValueError:
+        return False
+    if spec is None:
+        return False
+    return spec.origin == path or any(path.startswith(place + os.sep) for place in spec.submodule_search_locations or [])
+
+
+def compile_inline(source, parameters):
+    import ast
+    import json
+    import math
+    import re
+    import textwrap
+
+    tree = ast.parse(f"def inline({', '.join(parameters)}): pass")
+    # Indenting the text under a `def` would change its multi-line strings.
+    body = ast.parse(textwrap.dedent(source).strip(), "<inline>").body
+    if len(body) == 1 and isinstance(body[0], ast.Expr):
+        body = [ast.copy_location(ast.Return(body[0].value), body[0])]
+    tree.body[0].body = body
+    names = {"json": json, "math": math, "re": re}
+    exec(compile(tree, "<inline>", "exec"), names)
+    return names["inline"]

@@ -1,0 +1,17 @@
+"""Every Python process on the base side runs this first, through PYTHONPATH."""
+
+import os
+import sys
+from importlib.machinery import PathFinder
+
+import promptgate_redirect
+
+promptgate_redirect.install()
+
+# This file hides the sitecustomize that the head's side runs.
+others = [folder for folder in sys.path if os.path.realpath(folder) != promptgate_redirect.HERE]
+hidden = PathFinder.find_spec("sitecustomize", promptgate_redirect.base_folders(others))
+if hidden is not None and hidden.loader is not None:
+    from importlib.util import module_from_spec
+
+    hidden.loader.exec_module(module_from_spec(hidden))

@@ -1,0 +1,2 @@
+import { resolveHook } from './index.js'
+export const resolve = await resolveHook()

@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+const { redirect } = await import('./index.js')
+await redirect()

@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+const { worker } = await import('./index.js')
+await worker()
