@@ -31,9 +31,13 @@ test('an acceptance holds for re-runs, other pushes and the merge queue, and lap
   const later = pull.push(breaking('banana', 'cherry'))
   expect((await run(later)).code).toBe(1)
   expect(comment()).toContain('lapsed')
-  expect((await run(labelled, { attempt: 2 })).summary).toContain('re-run for an earlier commit')
-  expect(comment()).toContain('lapsed')
   expect((await run(pull.enqueue())).code).toBe(1)
+
+  pull.unlabel(ACCEPT)
+  expect((await run(pull.label(ACCEPT))).code).toBe(0)
+  // The first label's job must not put its older acceptance in the place of this one.
+  await run(labelled, { attempt: 2 })
+  expect((await run(pull.enqueue())).code).toBe(0)
 })
 
 test('removing the label takes the acceptance back, and re-running its job does not restore it', async () => {

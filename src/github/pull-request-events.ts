@@ -64,10 +64,11 @@ export async function pullRequestTask(job: Job, api: Api, payload: Payload): Pro
   const reason = label && (staleness(job, label, pull, now) ?? doubt?.reason)
   const ignored = label && reason ? { label, reason } : undefined
   const labelled = label && !ignored ? { label, by } : undefined
-  // An unverified label grants nothing, but it leaves standing an acceptance that another job verified and stored.
-  const labels = labelsOf(now ?? pull).filter((name) => !(doubt?.denied && name === label))
-
   const outsider = isOutsider(pull, [job.actor])
+  // A fork's token may be refused the answer. Its job must still see an acceptance that a trusted job has stored.
+  const struck = doubt && (doubt.denied || !outsider) ? label : undefined
+  const labels = labelsOf(now ?? pull).filter((name) => name !== struck)
+
   const asData = job.event === 'pull_request' ? undefined : { approved: !outsider || labelled?.label === RUN_LABEL }
   return { ...checkTask(pull, { outsider, labels, labelled, asData }), ignored }
 }
