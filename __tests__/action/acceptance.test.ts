@@ -48,6 +48,8 @@ test('removing the label takes the acceptance back, and re-running its job does 
   expect((await run(labelled, { attempt: 2 })).code).toBe(1)
   expect(comment()).toContain('has since been removed')
   expect((await run(pull.enqueue())).code).toBe(1)
+  pull.label(ACCEPT, 'triager')
+  expect((await run(pull.enqueue())).code).toBe(1)
 })
 
 test('a label from a triager, or from someone who cannot be verified, does not count', async () => {

@@ -55,7 +55,14 @@ const manifestSchema = z.object({
   results: z.record(name, z.array(variantSchema)),
   /** The results whose scores are in this commit's tree. */
   scores: z.array(name),
-  acceptance: z.object({ by: z.string(), at: z.number(), fingerprints: z.array(z.string()) }).optional(),
+  acceptance: z
+    .object({
+      by: z.string(),
+      at: z.number(),
+      fingerprints: z.array(z.string()),
+      withdrawn: z.literal(true).optional(),
+    })
+    .optional(),
 })
 
 const scoresSchema = z.array(

@@ -7,8 +7,8 @@ import type { Session } from './session.js'
 export interface Decision {
   comparison: Comparison
   accepted?: { by: string }
-  /** Given in this very event, so it is not stored yet. */
-  granted?: Acceptance
+  /** Given or withdrawn in this very run, so it is not stored yet. */
+  toStore?: Acceptance
 }
 
 /** An acceptance counts while its label stays on the pull request and its fingerprints stay the head's. */
@@ -17,13 +17,17 @@ export function decideAcceptance(
   comparison: Comparison,
   { subject, label, stored }: { subject: Subject; label: string; stored?: Acceptance },
 ): Decision {
-  if (subject.kind === 'local' || subject.labels?.includes(label) === false) return { comparison }
+  if (subject.kind === 'local') return { comparison }
+  const standing = stored?.withdrawn ? undefined : stored
+  if (subject.labels?.includes(label) === false) {
+    return { comparison, toStore: standing && { ...standing, at: session.startedAt, withdrawn: true } }
+  }
   const labelled = subject.kind === 'pull-request' && subject.labelled?.label === label ? subject.labelled : undefined
   const granted = labelled && { by: labelled.by, at: session.startedAt, fingerprints: acceptedFingerprints(comparison) }
-  const acceptance = granted ?? stored
+  const acceptance = granted ?? standing
   const applied = acceptance && applyAcceptance(comparison, acceptance)
   if (acceptance && applied?.state === 'accepted') {
-    return { comparison: applied.comparison, accepted: { by: acceptance.by }, granted }
+    return { comparison: applied.comparison, accepted: { by: acceptance.by }, toStore: granted }
   }
   if (comparison.verdict === 'fail' && (acceptance || subject.labels)) {
     const why = acceptance
@@ -31,5 +35,5 @@ export function decideAcceptance(
       : `The label ${label} is on this pull request, but no maintainer's acceptance is recorded for it.`
     session.notices.push(`${why} To accept this verdict, remove the label ${label} and add it again.`)
   }
-  return { comparison, granted }
+  return { comparison, toStore: granted }
 }

@@ -75,14 +75,14 @@ async function checkAgainst(session: Session, subject: Subject): Promise<Evaluat
 
   // The base names the label, so that a pull request cannot choose one that it already has.
   const label = (base.project ?? head).acceptLabel
-  const { comparison, accepted, granted } = decideAcceptance(session, compared, {
+  const { comparison, accepted, toStore } = decideAcceptance(session, compared, {
     subject,
     label,
     stored: storage.acceptance,
   })
-  const refusal = await storage.keep(evaluated.answers, granted)
-  if (refusal !== undefined && (!pull?.readOnly || granted || evaluated.calls.made > 0)) {
-    notices.push(`This pull request's ${granted ? 'acceptance was' : 'answers were'} not stored: ${refusal}`)
+  const refusal = await storage.keep(evaluated.answers, toStore)
+  if (refusal !== undefined && (!pull?.readOnly || accepted || evaluated.calls.made > 0)) {
+    notices.push(`This pull request's ${toStore ? 'acceptance was' : 'answers were'} not stored: ${refusal}`)
   }
   const lacksKey = comparison.verdict === 'incomplete' && couldNotBeCalled(comparison, 'head')
   if (pull?.readOnly && !pull.asData && lacksKey) notices.push(WAY_FORWARD)

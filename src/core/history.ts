@@ -44,4 +44,6 @@ export interface Acceptance {
   at: number
   /** What was accepted: the head's fingerprints of every changed or added case. It lapses when they change. */
   fingerprints: string[]
+  /** Its label was removed, so it counts no more, whoever puts the label back. */
+  withdrawn?: true
 }
