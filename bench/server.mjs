@@ -1,7 +1,9 @@
 // A Chat Completions server on loopback, for benchmarks. Its first line of output is its base URL.
 // GET /stats gives its counts; POST /reset gives them too, and starts the counts, limits and errors afresh.
+import { hash } from 'node:crypto'
 import { createServer } from 'node:http'
 import { parseArgs } from 'node:util'
+import { prose } from './prose.mjs'
 import { simulatedProvider } from './simulated-provider.mjs'
 
 const OPTIONS = {
@@ -20,6 +22,7 @@ const OPTIONS = {
   slots: 'requests that are worked on at once; the rest queue',
   reply: 'the text of every reply',
   'reply-bytes': 'pads the default reply to this size',
+  prose: 'replies with this many bytes of made-up words, different for each request',
   'chunk-bytes': 'text in each event, when a request asks for a stream; by default 16',
 }
 
@@ -54,9 +57,9 @@ let replies = 0
 
 const answer = { issue: 'refund', order_id: null }
 const padding = (number('reply-bytes') ?? 0) - JSON.stringify({ ...answer, note: '' }).length
-const content =
+const usualContent =
   values.reply ?? JSON.stringify(padding > 0 ? { ...answer, note: ''.padEnd(padding, 'and so on ') } : answer)
-const pieces = content.match(new RegExp(`.{1,${number('chunk-bytes') ?? 16}}`, 'gsu')) ?? []
+const pieces = new RegExp(`.{1,${number('chunk-bytes') ?? 16}}`, 'gsu')
 
 function sendJson(response, status, body, headers) {
   const text = JSON.stringify(body)
@@ -70,6 +73,7 @@ function sendJson(response, status, body, headers) {
 
 async function complete(text, response) {
   const { model, stream } = JSON.parse(text)
+  const content = values.prose ? prose(number('prose'), hash('sha256', text, 'buffer').readUInt32LE()) : usualContent
   const [input, output] = [Math.ceil(text.length / 4), Math.ceil(content.length / 4)]
   const { status, headers } = await provider.handle(input + output)
   if (status !== 200) {
@@ -86,7 +90,8 @@ async function complete(text, response) {
   const event = (fields) =>
     response.write(`data: ${JSON.stringify({ ...head, object: 'chat.completion.chunk', ...fields })}\n\n`)
   response.writeHead(200, { 'content-type': 'text/event-stream', ...headers })
-  for (const piece of pieces) event({ choices: [{ index: 0, delta: { content: piece }, finish_reason: null }] })
+  for (const piece of content.match(pieces) ?? [])
+    event({ choices: [{ index: 0, delta: { content: piece }, finish_reason: null }] })
   event({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] })
   event({ choices: [], usage })
   response.end('data: [DONE]\n\n')
