@@ -152,3 +152,29 @@ test('one failure of the remote is retried; a stall or a demand for a password i
   fault = 401
   expect(await read()).toEqual({ kind: 'unreadable', reason: expect.stringMatching(/contents: read/) })
 })
+
+test('a save outlasts three failures of a busy remote', async () => {
+  const faults = [503, 429, 502]
+  const { save, store } = await overHttp(
+    (request, response) =>
+      request.url.includes('receive-pack') && faults.length > 0 && response.writeHead(faults.shift()).end(),
+  )
+  expect(await save(await store())).toEqual({ kind: 'saved' })
+})
+
+test('a cancelled run still saves, and asks a remote that has fallen silent only once', async () => {
+  let silent = false
+  const { save, store, requests } = await overHttp(() => silent)
+  expect(await save(await store({ signal: AbortSignal.abort() }))).toEqual({ kind: 'saved' })
+
+  silent = true
+  requests.length = 0
+  const cancellation = new AbortController()
+  const cancelled = await store({ signal: cancellation.signal })
+  const reading = cancelled.readPullRequest(1)
+  await expect.poll(() => requests.length, { timeout: 20_000 }).toBe(1)
+  cancellation.abort()
+  expect(await reading).toEqual({ kind: 'unreadable', reason: expect.stringMatching(/no reply for 4 s/) })
+  expect((await save(cancelled)).kind).toBe('refused')
+  expect(requests).toHaveLength(1)
+})

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
 import type { Environment } from '../core/environment.js'
+import type { Patience } from './patience.js'
 
 /** Git could not do something. The message says what, why and the remedy, and holds no credential. */
 export class GitError extends Error {}
@@ -7,8 +8,8 @@ export class GitError extends Error {}
 interface RunOptions {
   input?: string | readonly (string | Buffer)[]
   env?: Environment
-  /** Gives up after this long without any output. */
-  silenceMs?: number
+  /** For a command that waits on the remote. */
+  patience?: Patience
 }
 
 export interface Exit {
@@ -66,30 +67,30 @@ export function createGit({ cwd, env, flags = [], secrets = [], running }: Launc
   const cannotStart = (error: Error): string => `${error.message}. Is git installed and on PATH?`
 
   function attempt(args: readonly string[], options: RunOptions = {}): Promise<Exit> {
+    const { patience, input = [] } = options
+    if (patience?.spent) return Promise.resolve({ ok: false, stdout: Buffer.alloc(0), complaint: patience.spent })
     return new Promise((resolve) => {
       const child = spawn('git', [...flags, ...args], { cwd, env: { ...env, ...options.env }, detached })
       const chunks: Buffer[] = []
       let stderr = ''
       const finish = (ok: boolean, complaint: string): void => {
-        clearTimeout(timer)
+        watch?.end()
         running.delete(child)
         resolve({ ok, stdout: Buffer.concat(chunks.splice(0)), complaint })
       }
-      const { silenceMs, input = [] } = options
-      const giveUp = (): void => {
+      const watch = patience?.watch((complaint) => {
         stop(child)
-        finish(false, `no reply for ${(silenceMs ?? 0) / 1000} s`)
-      }
-      const timer = silenceMs === undefined ? undefined : setTimeout(giveUp, silenceMs)
+        finish(false, complaint)
+      })
       running.add(child)
       child.on('error', (error) => finish(false, cannotStart(error)))
       child.on('close', (code) => finish(code === 0, complaintIn(stderr)))
       child.stdout.on('data', (chunk: Buffer) => {
-        timer?.refresh()
+        watch?.heard()
         chunks.push(chunk)
       })
       child.stderr.setEncoding('utf8').on('data', (text: string) => {
-        timer?.refresh()
+        watch?.heard()
         stderr += text
       })
       // When git stops reading, its exit status tells why.

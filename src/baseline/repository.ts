@@ -13,6 +13,7 @@ import {
   parseSettings,
   quietEnvironment,
 } from './git-settings.js'
+import { createPatience } from './patience.js'
 import { findRoot } from './root.js'
 import { once } from './scheduling.js'
 import { type Checkout, createScratch, type Scratch } from './scratch.js'
@@ -36,6 +37,8 @@ interface RepositoryOptions {
   credentials?: Credentials
   /** How long the remote may stay silent. */
   silenceMs?: number
+  /** A cancelled run still saves, but has only seconds to wait for the remote. */
+  signal?: AbortSignal
 }
 
 async function inspect(git: Git, root: string, credentials?: Credentials): Promise<Checkout> {
@@ -62,6 +65,7 @@ export async function openRepository(folder: string, options: RepositoryOptions)
   const root = findRoot(folder)
   if (root === undefined) return undefined
   const { credentials, silenceMs = 20_000 } = options
+  const patience = createPatience(silenceMs, options.signal)
   const launch: Launch = {
     cwd: root,
     env: quietEnvironment(options.env),
@@ -84,7 +88,7 @@ export async function openRepository(folder: string, options: RepositoryOptions)
     const inspected = await checkout()
     try {
       const isClosed = (): boolean => closed
-      return createScratch({ folder: temporaryFolder(), checkout: inspected, launch, borrow, silenceMs, isClosed })
+      return createScratch({ folder: temporaryFolder(), checkout: inspected, launch, borrow, patience, isClosed })
     } catch (error) {
       if (error instanceof GitError) throw error
       throw new GitError(`Could not make a temporary repository: ${messageOf(error)}. Free some space, or set TMPDIR.`)

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Environment } from '../core/environment.js'
 import { createGit, type Exit, type Git, GitError, type Launch, linesOf } from './git.js'
 import { type Setting, settingsEnvironment } from './git-settings.js'
+import type { Patience } from './patience.js'
 import { createQueue } from './scheduling.js'
 
 /** What a private repository needs to know of the user's. Paths are absolute. */
@@ -34,7 +35,7 @@ export interface Scratch extends Git {
   lazyFetching: Environment
   /** False when the remote has no such ref. */
   fetch(refspecs: readonly string[], options: FetchOptions): Promise<boolean>
-  /** Talks to the remote, and tries once more unless the failure is final. */
+  /** Talks to the remote, and tries again unless the failure is final. */
   remote(args: readonly string[], options?: { input?: string }): Promise<Exit>
   /** The remote's commits by ref name. */
   listRemote(flags: readonly string[], pattern?: string): Promise<Map<string, string>>
@@ -56,6 +57,9 @@ const NO_SUCH_REF = /couldn't find remote ref/
 const DENIED =
   /Authentication failed|could not read (Username|Password)|get password|Permission.* denied|error: 40[134]|not found/i
 const FINAL = /not our ref|unadvertised|not appear to be a git|failed to push some refs/
+/** A busy server or a broken connection, which is worth more than one retry: paid answers may depend on it. */
+const PASSING = /(error:|HTTP) (429|5\d\d)|Connection reset|Empty reply|transfer closed|early EOF|unexpected disconnect/
+const PAUSES_MS = [200, 600, 1500]
 
 export const isDenied = (complaint: string): boolean => DENIED.test(complaint)
 
@@ -81,10 +85,10 @@ export function createScratch(options: {
   checkout: Checkout
   launch: Launch
   borrow: boolean
-  silenceMs: number
+  patience: Patience
   isClosed(): boolean
 }): Scratch {
-  const { folder, checkout, launch, silenceMs } = options
+  const { folder, checkout, launch, patience } = options
   initialise(folder, checkout, options.borrow)
   const settings = [...checkout.connection, ...SETTINGS]
   const git = createGit({ ...launch, env: { ...launch.env, ...settingsEnvironment(settings), GIT_DIR: folder } })
@@ -95,12 +99,14 @@ export function createScratch(options: {
 
   async function remote(args: readonly string[], extra: { input?: string; env?: Environment } = {}): Promise<Exit> {
     if (!checkout.hasOrigin) throw new GitError('this repository has no remote named "origin"')
-    const exit = await git.attempt(args, { ...extra, silenceMs })
-    if (exit.ok || options.isClosed() || [NO_SUCH_REF, DENIED, FINAL].some((final) => final.test(exit.complaint))) {
-      return exit
+    for (let retries = 0; ; retries++) {
+      const exit = await git.attempt(args, { ...extra, patience })
+      const isFinal = exit.ok || [NO_SUCH_REF, DENIED, FINAL].some((final) => final.test(exit.complaint))
+      const mayRetry = retries === 0 || (PASSING.test(exit.complaint) && !patience.cancelled)
+      const pause = PAUSES_MS[retries]
+      if (isFinal || !mayRetry || pause === undefined || patience.spent || options.isClosed()) return exit
+      await sleep(pause * (0.5 + Math.random()))
     }
-    await sleep(100 + Math.random() * 200)
-    return git.attempt(args, { ...extra, silenceMs })
   }
 
   return {
