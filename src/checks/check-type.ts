@@ -1,9 +1,10 @@
 import { z } from 'zod'
-import type { Check, Finding } from '../core/check.js'
+import type { Check, CheckInput, Finding } from '../core/check.js'
 import type { CodeRunner } from '../core/code.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
+import type { Json } from '../core/json.js'
 import type { Model } from '../core/model.js'
 import type { Case } from '../core/suite.js'
 
@@ -16,12 +17,14 @@ export interface CheckContext {
   judge?: Model
   /** The names of all steps of the suite's variants, so that a misspelt `step` is caught. */
   steps?: readonly string[]
-  /** Jinja over the case's fields. Throws a ConfigError for an undefined variable. */
-  render(template: string, testCase: Case): string
+  /** Jinja over the case's fields. Throws a ConfigError for an undefined variable. Without it, nothing is a template. */
+  render?(template: string, testCase: Case): string
   /** The path is relative to the config's folder. Throws a ConfigError when the file is missing. */
   readText(path: string): string
   /** False for cases that come from a fork: code, files and models of their own are then a ConfigError. */
   allowCode: boolean
+  /** For code that was written for another tool: calls it with that tool's arguments, and gives a result in our form. */
+  adaptCode?(call: (args: Json[]) => Promise<Json>, input: CheckInput, config: unknown): Promise<Json>
 }
 
 /**

@@ -103,7 +103,7 @@ function compile(config: unknown, context: CheckContext): CompiledCheck {
       const rendered = { ...(render?.(testCase) as Entry['settings'] | undefined) }
       if (compiledMembers) rendered.argument = compiledMembers.map((member) => member.bind(testCase))
       else if (typeof settings.argument === 'string' && needsText(type, rendered.argument)) {
-        rendered.argument = context.render(settings.argument, testCase)
+        rendered.argument = context.render?.(settings.argument, testCase)
       }
       return remembered(bound, JSON.stringify(rendered), () => build(entry, { ...settings, ...rendered }, context))
     },

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { Check, CheckResult, Finding } from '../core/check.js'
 import { ConfigError } from '../core/errors.js'
 import { amount } from './arguments.js'
-import { type CheckType, checkType } from './check-type.js'
+import { type CheckType, checkType, type Rule } from './check-type.js'
 import { counted, runChecks, weigh } from './weigh.js'
 
 type Outcome = Omit<Finding, 'judgement'>
@@ -14,54 +14,59 @@ function reasons(results: CheckResult[], passed: boolean): string {
     .join('; ')
 }
 
+type Decide = (results: CheckResult[], threshold?: number) => Outcome
+
+function ruleOf(members: Check[], decide: Decide, threshold?: number): Rule {
+  if (members.some((member) => member.step !== undefined)) {
+    throw new ConfigError('put "step" on the group, not on a check in it.')
+  }
+  return {
+    models: members.flatMap((member) => member.models ?? []),
+    acceptsEmpty: members.some((member) => member.acceptsEmpty),
+    async run(input) {
+      const results = await runChecks(members, input)
+      const judgements = results.flatMap((result) => result.judgement ?? [])
+      return { ...decide(results, threshold), judgement: judgements.join('\n') || undefined }
+    },
+  }
+}
+
 /** The argument is written as a list of checks, and arrives here with each of them bound to the case. */
-function grouping<Options extends z.ZodRawShape>(
-  options: () => Options,
-  decide: (results: CheckResult[], settings: { threshold?: number }) => Outcome,
-): CheckType {
+function grouping<Options extends z.ZodRawShape>(options: () => Options, decide: Decide): CheckType {
   const type = checkType(
     () => ({ argument: z.array(z.unknown(), 'must be a list of checks').min(1, 'must list a check'), ...options() }),
     (parsed) => {
-      const settings = parsed as { argument: Check[]; threshold?: number }
-      const members = settings.argument
-      if (members.some((member) => member.step !== undefined)) {
-        throw new ConfigError('put "step" on the group, not on a check in it.')
-      }
-      return {
-        models: members.flatMap((member) => member.models ?? []),
-        acceptsEmpty: members.some((member) => member.acceptsEmpty),
-        async run(input) {
-          const results = await runChecks(members, input)
-          const judgements = results.flatMap((result) => result.judgement ?? [])
-          return { ...decide(results, settings), judgement: judgements.join('\n') || undefined }
-        },
-      }
+      const { argument, threshold } = parsed as { argument: Check[]; threshold?: number }
+      return ruleOf(argument, decide, threshold)
     },
   )
   return { ...type, holdsChecks: true }
 }
 
+const byAny: Decide = (results) => {
+  const passing = counted(results).filter((result) => result.passed)
+  const passed = passing.length > 0
+  const score = Math.max(...(passed ? passing : counted(results)).map((result) => result.score))
+  return { passed, score, reason: reasons(results, passed) }
+}
+
+const byWeight: Decide = (results, threshold) => {
+  const { passed, score } = weigh(results, threshold)
+  const details = reasons(results, passed)
+  if (threshold === undefined) return { passed, score, reason: details }
+  return { passed, score, reason: `scores ${score.toFixed(2)}, where ${threshold} passes${details && `: ${details}`}` }
+}
+
 export const groupChecks = (): Record<string, CheckType> => ({
-  'any-of': grouping(
-    () => ({}),
-    (results) => {
-      const passing = counted(results).filter((result) => result.passed)
-      const passed = passing.length > 0
-      const score = Math.max(...(passed ? passing : counted(results)).map((result) => result.score))
-      return { passed, score, reason: reasons(results, passed) }
-    },
-  ),
-  group: grouping(
-    () => ({ threshold: amount(1).optional() }),
-    (results, { threshold }) => {
-      const { passed, score } = weigh(results, threshold)
-      const details = reasons(results, passed)
-      if (threshold === undefined) return { passed, score, reason: details }
-      return {
-        passed,
-        score,
-        reason: `scores ${score.toFixed(2)}, where ${threshold} passes${details && `: ${details}`}`,
-      }
-    },
-  ),
+  'any-of': grouping(() => ({}), byAny),
+  group: grouping(() => ({ threshold: amount(1).optional() }), byWeight),
 })
+
+/** A `group` of checks that are already built. */
+export function groupOf(members: Check[], threshold?: number): Check {
+  const listed = members.map(({ definition, weight }) =>
+    weight === 1 ? definition : `${definition} (weight: ${weight})`,
+  )
+  const definition = `group: [${listed.join('; ')}]${threshold === undefined ? '' : ` (threshold: ${threshold})`}`
+  return { name: 'group', weight: 1, definition, ...ruleOf(members, byWeight, threshold) }
+}

@@ -4,6 +4,9 @@ import { keepLongIntegers } from './long-integers.js'
 import { quote } from './quote.js'
 
 const MAX_DEPTH = 200
+/** Each may be followed to the end of the text, which without a cap would be quadratic. */
+const MAX_BROKEN_OBJECTS = 64
+const NOT_BARE = { fence: 'has its JSON inside a code fence', text: 'has text around its JSON' }
 const MAY_BE_BARE = /^(?:\{[\s\S]*\}|\[[\s\S]*\]|"[\s\S]*"|-?\d[\d.eE+-]*|true|false|null)$/
 const WHOLE_FENCE = /^```(?:json)?[ \t]*\r?\n([\s\S]*)```$/i
 
@@ -50,4 +53,34 @@ export function readJson(text: string): JsonReading {
 export function findJson(text: string): Json | undefined {
   const reading = readJson(text)
   return 'value' in reading ? reading.value : undefined
+}
+
+/** The JSON that a check with these options looks at: any one of `values` may satisfy it. */
+export function jsonToCheck(
+  text: string,
+  { strict, 'any-object': anyObject }: { strict?: boolean; 'any-object'?: boolean },
+): { values: Json[] } | { problem: string } {
+  if (anyObject) {
+    const values = objectsIn(text)
+    return values.length > 0 ? { values } : { problem: 'has no JSON object' }
+  }
+  const reading = readJson(text)
+  if ('problem' in reading) return reading
+  return strict && reading.wrapping !== 'none' ? { problem: NOT_BARE[reading.wrapping] } : { values: [reading.value] }
+}
+
+/** The outermost objects that parse. */
+function objectsIn(text: string): Json[] {
+  const objects: Json[] = []
+  const opener = /\{\s*["}]/g
+  let broken = 0
+  for (let found = opener.exec(text); found && broken < MAX_BROKEN_OBJECTS; found = opener.exec(text)) {
+    const { end } = followBracket(text, found.index)
+    const reading = parse(text.slice(found.index, end), 'text')
+    if (reading && 'value' in reading) {
+      objects.push(reading.value)
+      opener.lastIndex = end
+    } else broken++
+  }
+  return objects
 }

@@ -3,8 +3,9 @@ import { load } from 'js-yaml'
 import { z } from 'zod'
 import { ConfigError, messageOf } from '../core/errors.js'
 import { isJsonObject, type JsonObject } from '../core/json.js'
+import { flag } from './arguments.js'
 import { type CheckType, checkType, fail, pass } from './check-type.js'
-import { readJson } from './json-in-text.js'
+import { jsonToCheck } from './json-in-text.js'
 import { excerpt, quote } from './quote.js'
 import { inspectSchema } from './schema-faults.js'
 import { regexTimeLimit } from './user-regex.js'
@@ -41,20 +42,26 @@ function describe(errors: OutputUnit[]): string {
 export const schemaChecks = (): Record<string, CheckType> => ({
   'json-schema': {
     ...checkType(
-      () => ({ argument: z.union([z.record(z.string(), z.unknown()), z.string()], 'must be a schema or {file}') }),
-      ({ argument }) => {
+      () => ({
+        argument: z.union([z.record(z.string(), z.unknown()), z.string()], 'must be a schema or {file}'),
+        strict: flag(),
+        'any-object': flag(),
+      }),
+      ({ argument, ...settings }) => {
         // The validator writes into its schema, which a case's own field must be spared.
         const schema = typeof argument === 'string' ? readSchema(argument) : (structuredClone(argument) as JsonObject)
         const limited = regexTimeLimit(inspectSchema(schema))
         let loading: Promise<Validator> | undefined
         return {
           async run({ output }) {
-            const reading = readJson(output)
-            if ('problem' in reading) return fail(reading.problem)
+            const found = jsonToCheck(output, settings)
+            if ('problem' in found) return fail(found.problem)
             loading ??= import('@cfworker/json-schema').then(({ Validator }) => new Validator(schema))
             const validator = await loading
-            const { valid, errors } = limited(output.length, () => validator.validate(reading.value))
-            return valid ? pass('fits the schema') : fail(describe(errors))
+            const results = limited(output.length, () => found.values.map((value) => validator.validate(value)))
+            return results.some(({ valid }) => valid)
+              ? pass('fits the schema')
+              : fail(describe(results[0]?.errors ?? []))
           },
         }
       },

@@ -31,6 +31,11 @@ function contextFor({ output, answer, steps, testCase }: CheckInput, config: unk
   return context as unknown as Json
 }
 
+function argumentsFor(code: Code, input: CheckInput, config: unknown): Json[] {
+  const [output, context] = [input.output, contextFor(input, config)]
+  return code.kind === 'command' ? [{ output, context }] : [output, context]
+}
+
 function findingOf(returned: Json, threshold: number): Finding {
   // A command can only print, and Python prints `True`.
   const result = typeof returned === 'string' ? (parseJson(returned) ?? parseJson(returned.toLowerCase())) : returned
@@ -85,12 +90,13 @@ function codeCheck<Argument>(
       const source = locate(settings.argument)
       const code = 'kind' in source ? source : resolveCode(source, folder, files, 'check').code
       const options = { folder, timeoutMs: (settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000 }
+      const call = (args: Json[]) => context.code.call(code, args, options)
       return {
         dependsOn: contentOf(code, context),
         async run(input) {
-          const [output, details] = [input.output, contextFor(input, settings.config)]
-          const args = code.kind === 'command' ? [{ output, context: details }] : [output, details]
-          return findingOf(await context.code.call(code, args, options).catch(asCheckFailure), settings.threshold)
+          const returned =
+            context.adaptCode?.(call, input, settings.config) ?? call(argumentsFor(code, input, settings.config))
+          return findingOf(await returned.catch(asCheckFailure), settings.threshold)
         },
       }
     },

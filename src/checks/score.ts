@@ -34,8 +34,10 @@ export async function scoreAnswer(
   const { answer, steps, testCase } = input
   let { output } = input
 
-  if (answer.stop !== 'end') return labelled(answer.stop, output)
-  for (const { name, answer: earlier } of steps) {
+  if (answer.stop !== 'end' && (answer.stop === 'filtered' || !checks.every((check) => check.acceptsUnfinished))) {
+    return labelled(answer.stop, output)
+  }
+  for (const { name, answer: earlier } of steps.slice(0, -1)) {
     if (earlier.stop !== 'end') return labelled(earlier.stop, output, `the answer of step \`${name}\``)
   }
   const mayBeEmpty = checks.some((check) => check.acceptsEmpty)

@@ -1,15 +1,13 @@
 import { z } from 'zod'
 import type { ToolCall } from '../core/answer.js'
 import type { Finding } from '../core/check.js'
-import type { Json, JsonObject } from '../core/json.js'
+import { canonicalJson, type Json, type JsonObject } from '../core/json.js'
 import { amount, filledText, flag, jsonObject, noArgument } from './arguments.js'
 import { type CheckType, checkType, fail, pass } from './check-type.js'
 import { expectedCheck, matchJson } from './expected.js'
-import { readJson } from './json-in-text.js'
+import { jsonToCheck } from './json-in-text.js'
 import { type Leniency, mismatch } from './mismatch.js'
-import { quote, quoteList } from './quote.js'
-
-const NOT_BARE = { fence: 'has its JSON inside a code fence', text: 'has text around its JSON' }
+import { quote, quoteJson, quoteList } from './quote.js'
 
 const leniencyShape = () => ({ tolerance: amount().optional(), unordered: flag(), 'ignore-case': flag() })
 
@@ -38,12 +36,15 @@ function findToolCall(
 
 export const structureChecks = (): Record<string, CheckType> => ({
   json: checkType(
-    () => ({ argument: noArgument(), strict: flag() }),
-    ({ strict }) => ({
+    () => ({ argument: noArgument(), strict: flag(), 'any-object': flag(), is: z.json().optional() }),
+    ({ is, ...settings }) => ({
       run({ output }) {
-        const reading = readJson(output)
-        if ('problem' in reading) return fail(reading.problem)
-        return strict && reading.wrapping !== 'none' ? fail(NOT_BARE[reading.wrapping]) : pass('has valid JSON')
+        const found = jsonToCheck(output, settings)
+        if ('problem' in found) return fail(found.problem)
+        if (is === undefined) return pass('has valid JSON')
+        return found.values.some((value) => canonicalJson(value) === canonicalJson(is))
+          ? pass(`is ${quoteJson(is)}`)
+          : fail(`should be ${quoteJson(is)}, not ${quoteJson(found.values[0] ?? null)}`)
       },
     }),
   ),

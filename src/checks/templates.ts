@@ -12,13 +12,15 @@ function fieldAt(testCase: Case, path: string[]): Json | undefined {
 
 /** Renders the texts in a value for one case. Undefined when none of them is a template. */
 export function templateOf(value: unknown, context: CheckContext): ((testCase: Case) => unknown) | undefined {
+  const { render } = context
+  if (!render) return undefined
   if (typeof value === 'string') {
     if (!value.includes('{{') && !value.includes('{%')) return undefined
     const path = ONE_FIELD.exec(value)?.[1]?.split('.')
     return (testCase) => {
       // A field on its own keeps its type, so that a list or a number can come from the case.
       const field = path && fieldAt(testCase, path)
-      return field === undefined ? context.render(value, testCase) : field
+      return field === undefined ? render(value, testCase) : field
     }
   }
   if (typeof value !== 'object' || value === null) return undefined

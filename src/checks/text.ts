@@ -13,32 +13,55 @@ const lowerCase = (value: string): string => value.toLowerCase()
 const asItIs = (value: string): string => value
 const folding = (settings: { 'ignore-case'?: boolean }) => (settings['ignore-case'] ? lowerCase : asItIs)
 
-/** A check that holds the whole answer against one text. */
-function against(holds: (output: string, wanted: string) => boolean, does: string, doesNot: string): CheckType {
-  return checkType(withCase(filledText), (settings) => {
+const trimmed = (value: string): string => value.trim()
+const trimming = (settings: { trim?: boolean }) => (settings.trim === false ? asItIs : trimmed)
+
+const withTrim =
+  <Argument extends z.ZodType>(argument: () => Argument) =>
+  () => ({ ...withCase(argument)(), trim: flag() })
+
+/** A check that holds the whole answer against one text. `cut` takes off the spaces that do not count. */
+function against(
+  holds: (output: string, wanted: string) => boolean,
+  does: string,
+  doesNot: string,
+  cut?: (output: string) => string,
+): CheckType {
+  return checkType(cut ? withTrim(filledText) : withCase(filledText), (settings) => {
     const fold = folding(settings)
+    const trim = cut && !('trim' in settings && settings.trim === false) ? cut : asItIs
     const wanted = fold(settings.argument)
     const shown = quote(settings.argument)
     return {
-      run: ({ output }) => (holds(fold(output), wanted) ? pass(`${does} ${shown}`) : fail(`${doesNot} ${shown}`)),
+      run: ({ output }) => (holds(fold(trim(output)), wanted) ? pass(`${does} ${shown}`) : fail(`${doesNot} ${shown}`)),
     }
   })
 }
 
 export const textChecks = (): Record<string, CheckType> => ({
   contains: against((output, part) => output.includes(part), 'contains', 'does not contain'),
-  'starts-with': against((output, part) => output.trimStart().startsWith(part), 'starts with', 'does not start with'),
-  'ends-with': against((output, part) => output.trimEnd().endsWith(part), 'ends with', 'does not end with'),
+  'starts-with': against(
+    (output, part) => output.startsWith(part),
+    'starts with',
+    'does not start with',
+    (output) => output.trimStart(),
+  ),
+  'ends-with': against(
+    (output, part) => output.endsWith(part),
+    'ends with',
+    'does not end with',
+    (output) => output.trimEnd(),
+  ),
 
-  equals: checkType(withCase(text), (settings) => {
-    const fold = folding(settings)
-    const wanted = settings.argument.trim()
+  equals: checkType(withTrim(text), (settings) => {
+    const [fold, trim] = [folding(settings), trimming(settings)]
+    const wanted = trim(settings.argument)
     return {
       acceptsEmpty: wanted === '',
       run: ({ output }) =>
-        fold(output.trim()) === fold(wanted)
+        fold(trim(output)) === fold(wanted)
           ? pass(`is ${quote(wanted)}`)
-          : fail(`should be ${quote(wanted)}, not ${quote(output.trim())}`),
+          : fail(`should be ${quote(wanted)}, not ${quote(trim(output))}`),
     }
   }),
 
@@ -78,30 +101,31 @@ export const textChecks = (): Record<string, CheckType> => ({
 
   regex: checkType(
     () => ({
-      ...withCase(filledText)(),
+      ...withTrim(filledText)(),
       flags: z
         .string()
         .regex(/^[imsu]*$/, 'may hold i, m, s and u')
         .default(''),
     }),
-    ({ argument, flags, 'ignore-case': ignoreCase }) => {
+    ({ argument, flags, 'ignore-case': ignoreCase, ...settings }) => {
+      const trim = trimming(settings)
       const match = userRegex(argument, ignoreCase && !flags.includes('i') ? `${flags}i` : flags)
       const shown = `\`/${excerpt(argument)}/\``
       return {
-        run: ({ output }) => (match(output.trim()) ? pass(`matches ${shown}`) : fail(`does not match ${shown}`)),
+        run: ({ output }) => (match(trim(output)) ? pass(`matches ${shown}`) : fail(`does not match ${shown}`)),
       }
     },
   ),
 
   'edit-distance': checkType(
-    () => ({ ...withCase(text)(), max: amount() }),
+    () => ({ ...withTrim(text)(), max: amount() }),
     (settings) => {
-      const fold = folding(settings)
-      const wanted = fold(settings.argument.trim())
+      const [fold, trim] = [folding(settings), trimming(settings)]
+      const wanted = fold(trim(settings.argument))
       const measure = `${settings.max} ${settings.max === 1 ? 'edit' : 'edits'}`
       return {
         run({ output }) {
-          const given = fold(output.trim())
+          const given = fold(trim(output))
           // The lengths alone rule out a runaway answer, on which the distance would be slow.
           const near = Math.abs(given.length - wanted.length) <= settings.max && distance(given, wanted) <= settings.max
           const shown = quote(settings.argument)

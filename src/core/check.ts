@@ -58,6 +58,8 @@ export interface Check {
   step?: string
   /** It expects an empty answer, which would otherwise fail before any check. */
   acceptsEmpty?: boolean
+  /** It scores a truncated or refused answer as it stands. Unless all of a case's checks do, such an answer fails. */
+  acceptsUnfinished?: boolean
   /** Throws a CallError when it cannot score. */
   run(input: CheckInput): Finding | Promise<Finding>
 }

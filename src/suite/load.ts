@@ -2,11 +2,12 @@ import { posix } from 'node:path'
 import type { CodeRunner } from '../core/code.js'
 import type { Environment } from '../core/environment.js'
 import type { Files } from '../core/files.js'
-import type { Json } from '../core/json.js'
+import { isJsonObject, type Json } from '../core/json.js'
 import type { Project, Suite } from '../core/suite.js'
 import { keyVariablesIn, parseConfig, readConfigFile } from './config.js'
 import type { ProjectContext } from './context.js'
 import { leakWarnings } from './leaks.js'
+import { placeholderWarnings } from './placeholders.js'
 import { Sources } from './sources.js'
 import { loadSuite } from './suite.js'
 
@@ -22,6 +23,11 @@ export interface LoadOptions {
   head?: Project
 }
 
+function isPromptfooConfig(path: string, config: Json): boolean {
+  if (!isJsonObject(config) || 'suites' in config) return false
+  return posix.basename(path).includes('promptfoo') || 'providers' in config || 'targets' in config
+}
+
 /** Rejects with a ConfigError. */
 export async function loadProject(options: LoadOptions): Promise<Project> {
   const { files, configPath, env, code, head } = options
@@ -29,6 +35,9 @@ export async function loadProject(options: LoadOptions): Promise<Project> {
   const sources = new Sources(files, folder, options.trusted !== undefined)
   const trusted = options.trusted ? new Sources(options.trusted, folder, true) : sources
   const document = readConfigFile(sources, configPath)
+  if (isPromptfooConfig(configPath, document.value)) {
+    return (await import('../promptfoo/load.js')).loadPromptfooProject(options, document, sources)
+  }
 
   const proposed = parseConfig(document)
   const fork =
@@ -52,6 +61,9 @@ export async function loadProject(options: LoadOptions): Promise<Project> {
     keyVariables: [...new Set(keyVariablesIn([config as Json, ownChecks]))],
     promptFunctions,
     unchecked: fork?.unchecked(),
-    warnings: [...(fork?.warnings() ?? []), ...(head ? [] : suites.flatMap(leakWarnings))],
+    warnings: [
+      ...(fork?.warnings() ?? []),
+      ...(head ? [] : suites.flatMap((suite) => [...placeholderWarnings(suite), ...leakWarnings(suite)])),
+    ],
   }
 }

@@ -5,7 +5,7 @@ import { readingsAt } from './as-typed.js'
 import { loadCases } from './cases.js'
 import type { SuiteConfig } from './config-schema.js'
 import type { ProjectContext, SuiteContext } from './context.js'
-import { inside } from './located.js'
+import { inside, type Locate } from './located.js'
 import { Templates } from './templates.js'
 import { loadVariables } from './variables.js'
 import { type LoadedVariants, loadVariants } from './variants.js'
@@ -40,11 +40,18 @@ export async function loadSuite(
   const cases = await loadCases(config, demands, context)
   for (const entry of entries) entry.rehearse?.(cases)
   const { trials, policy } = config
-  return { name, variants, cases, trials, policy, limits: limitsOf(config, cases, context), location: locate() }
+  return {
+    name,
+    variants,
+    cases,
+    trials,
+    policy,
+    limits: limitsOf(config['min-pass-rate'], cases, locate),
+    location: locate(),
+  }
 }
 
-function limitsOf(config: SuiteConfig, cases: Case[], { locate }: SuiteContext): Limit[] {
-  const rates = config['min-pass-rate']
+export function limitsOf(rates: SuiteConfig['min-pass-rate'], cases: Case[], locate: Locate): Limit[] {
   const { all, tags = {} } = typeof rates === 'object' ? rates : { all: rates }
   const limits: Limit[] = all === undefined ? [] : [{ minPassRate: all }]
   for (const [tag, minPassRate] of Object.entries(tags)) {

@@ -51,7 +51,9 @@ export class Engine {
       const indent = typeof options === 'object' && options !== null && 'indent' in options ? options.indent : options
       return JSON.stringify(this.original(value), null, indent === true ? 2 : Number(indent ?? 0))
     })
-    for (const [name, filter] of Object.entries(filters)) this.addFilter(name, filter)
+    for (const [name, filter] of Object.entries(filters)) {
+      this.addFilter(name, (value, ...args) => filter(this.original(value), ...args))
+    }
   }
 
   /** An exception that crosses into WebAssembly breaks the engine, so the first one is kept until it has returned. */

@@ -1,0 +1,129 @@
+import type { Extract } from '../core/check.js'
+import { canonicalJson, type JsonObject } from '../core/json.js'
+import { type Assertions, type Grading, passMarkOf } from './assertions.js'
+import type { Entry } from './entry.js'
+import { unsupported } from './findings.js'
+import { readTransform, testExtract } from './outputs.js'
+import type { Reading } from './reading.js'
+import type { Calling, TestCase } from './test-case.js'
+import { expandVariables, resolveVariables, transformVariables, writtenVariables } from './variables.js'
+import { listIn } from './variants.js'
+
+const TEST_KEYS = {
+  known: /^(description|vars|assert|options|threshold|metadata|provider|providerOutput|prompts|providers)$/,
+  refused: /^assertScoringFunction$/,
+}
+/** Any other option is a setting for the provider. */
+const OWN_OPTION =
+  /^(prefix|suffix|provider|rubricPrompt|transform|postprocess|transformVars|disable(VarExpansion|DefaultAsserts|Conversation)|runSerially|timeout)$/
+const REFUSED_OPTION = /^(storeOutputAs|factuality|repeat)$/
+
+/** A config's `defaultTest`. For a fork, only what is part of the prompt comes from the pull request. */
+export interface Defaults {
+  test: Entry
+  prompt: Entry
+}
+
+/** A case that has yet to get its id. */
+export interface Draft {
+  testCase: TestCase
+  entry: Entry
+  /** Its own variables, before any file is read. */
+  written: JsonObject
+}
+
+function providerConfig(layers: Entry[], reading: Reading): Entry | undefined {
+  let config: Entry | undefined
+  for (const options of layers) {
+    for (const [key, value] of Object.entries(options.mapping())) {
+      if (REFUSED_OPTION.test(key)) throw unsupported(options.get(key), `The option "${key}"`)
+      if (!OWN_OPTION.test(key)) config = options.holding({ ...config?.mapping(), [key]: value })
+    }
+  }
+  if (config) reading.permit("a provider's settings", config.value, config)
+  return config
+}
+
+/** Reads one test, which stands for several cases when a variable holds a list. */
+export async function caseReader(defaults: Defaults, assertions: Assertions, reading: Reading) {
+  const { findings } = reading
+  const usual = defaults.test
+  findings.vetKeys(usual, TEST_KEYS)
+  const [usualOptions, usualAssertions] = [usual.get('options'), usual.get('assert').items()]
+  const usualVars = await writtenVariables(defaults.prompt.get('vars'))
+  const extracts = new Map<unknown, Extract | undefined>()
+
+  function extractOf(entry: Entry): Extract | undefined {
+    if (!extracts.has(entry.value)) {
+      const transform = readTransform(entry, reading)
+      extracts.set(entry.value, transform && testExtract(transform))
+    }
+    return extracts.get(entry.value)
+  }
+
+  return async (entry: Entry): Promise<Draft[]> => {
+    findings.vetKeys(entry, TEST_KEYS)
+    const options = entry.get('options')
+    const field = (key: string) => entry.get(key).or(usual.get(key))
+    const option = (key: string) => options.get(key).or(usualOptions.get(key))
+    const affix = (key: string) => options.get(key).text() || defaults.prompt.get('options').get(key).text() || ''
+    const given = (part: Entry) => (part.isGiven ? part : undefined)
+    const [description, provider] = [entry.get('description').text(), given(field('provider'))]
+    if (provider) reading.permit('a provider', provider.value, provider)
+    const metadata = { ...usual.get('metadata').mapping(), ...entry.get('metadata').mapping() }
+    const calling: Calling = {
+      about: { ...(description && { description }), metadata },
+      prefix: affix('prefix'),
+      suffix: affix('suffix'),
+      config: providerConfig([usualOptions, options], reading),
+      provider,
+      output: given(entry.get('providerOutput')),
+      prompts: listIn(field('prompts')),
+      providers: listIn(field('providers')),
+    }
+    const judges = [option('provider'), usual.get('provider'), usualOptions.get('provider')]
+    const rubricPrompt = option('rubricPrompt')
+    const key = options.isGiven ? canonicalJson([judges[0]?.value, rubricPrompt.value]) : ''
+    const grading: Grading = { judges, rubricPrompt, key }
+    const listed = [
+      ...(options.get('disableDefaultAsserts').value ? [] : usualAssertions),
+      ...entry.get('assert').items(),
+    ]
+
+    const own = await writtenVariables(entry.get('vars'))
+    let vars = { ...usualVars, ...own }
+    if (option('transformVars').isGiven) vars = await transformVariables(vars, option('transformVars'), reading)
+    const placeOf = (name: string) => (name in own ? entry : defaults.prompt).get('vars').get(name)
+    const drafts: Draft[] = []
+    for (const chosen of option('disableVarExpansion').value
+      ? [vars]
+      : await expandVariables(vars, entry.get('vars'))) {
+      const testCase: TestCase = {
+        id: description ?? 'this test',
+        hasOwnId: false,
+        fields: await resolveVariables(chosen, placeOf, reading),
+        input: {},
+        checks: [],
+        extract: extractOf(option('transform').or(option('postprocess'))),
+        passMark: passMarkOf(field('threshold')),
+        tags: [metadata.tags ?? []].flat().filter((tag) => typeof tag === 'string'),
+        holdout: false,
+        location: entry.location,
+        calling,
+      }
+      testCase.checks = await findings.each(listed, (item) => assertions.read(item, testCase, grading))
+      if (!testCase.checks.some(({ weight }) => weight > 0)) {
+        findings.warn(entry, 'a test has no assertion that counts, so any answer passes it.')
+        testCase.checks.push(assertions.answered(testCase))
+      }
+      const isOwn = (name: string) =>
+        name in own || !(name in usualVars) || (Array.isArray(usualVars[name]) && chosen[name] !== vars[name])
+      drafts.push({
+        testCase,
+        entry,
+        written: Object.fromEntries(Object.entries(chosen).filter(([name]) => isOwn(name))),
+      })
+    }
+    return drafts
+  }
+}

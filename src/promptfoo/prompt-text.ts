@@ -1,0 +1,49 @@
+import { labelOf } from '../code/code-config.js'
+import { CallError, type Location } from '../core/errors.js'
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../core/json.js'
+import type { Case } from '../core/suite.js'
+import { isPromptTemplate } from './nunjucks.js'
+import type { Prompt } from './prompts.js'
+import type { Reading } from './reading.js'
+import type { Compiled } from './renderer.js'
+
+/** A prompt that is JSON is rendered text by text, so that a variable's quotes and line breaks are escaped. */
+export async function compilePrompt(
+  text: string,
+  location: Location,
+  { renderer }: Reading,
+): Promise<Compiled<string>> {
+  const json = /^\s*[[{"]/.test(text) ? parseJson(text) : undefined
+  if (json === undefined)
+    return isPromptTemplate(text) ? renderer.text(text, location) : { reads: [], render: () => text }
+  const { reads, render } = await renderer.data(json, location)
+  return { reads, render: (subject) => JSON.stringify(render(subject), null, 2) }
+}
+
+function templateFrom(result: Json, label: string): string {
+  if (isJsonObject(result) && 'prompt' in result) {
+    if (Object.keys(result.config ?? {}).length === 0) return templateFrom(result.prompt ?? null, label)
+    throw new CallError(
+      'unavailable',
+      `${label} returns a "config", which is not supported. Put it beside the prompt's "id".`,
+    )
+  }
+  if (typeof result === 'string') return result
+  if (typeof result === 'object' && result !== null) return JSON.stringify(result)
+  throw new CallError('transient', `${label} must return text or a list of messages.`)
+}
+
+/** What a prompt function returns is a template in its turn. */
+export async function callPromptFunction(
+  { code: called, config, location }: Prompt & Required<Pick<Prompt, 'code'>>,
+  provider: JsonObject,
+  testCase: Case,
+  reading: Reading,
+): Promise<string> {
+  const withheld = await reading.reasonToWithhold()
+  if (withheld) throw new CallError('withheld', withheld)
+  const context = { vars: testCase.fields, provider, config: config.mapping() }
+  const result = await reading.code.call(called.code, [context], called.options)
+  const template = templateFrom(result, labelOf(called.code))
+  return (await compilePrompt(template, { line: 1, ...location }, reading)).render(testCase)
+}

@@ -1,0 +1,26 @@
+import type { Answer } from '../core/answer.js'
+import type { Location } from '../core/errors.js'
+import type { Json, JsonObject } from '../core/json.js'
+import type { Model } from '../core/model.js'
+import type { Request } from '../core/request.js'
+import type { Case } from '../core/suite.js'
+import type { Entry } from './entry.js'
+
+/** One provider, with the settings of one prompt and test. */
+export interface Caller {
+  kind: Request['kind']
+  model?: Model
+  /** Its output, where that is more than the answer's text. */
+  read?(answer: Answer): Json
+  /** `about` describes the prompt to the user's code. */
+  request(prompt: { text: string; about: JsonObject; location: Location }, testCase: Case): Request
+}
+
+export interface Provider {
+  id: string
+  label?: string
+  /** Its mapping, also when only an id was written. */
+  entry: Entry
+  /** `overrides` are laid over its `config`. */
+  caller(overrides: Entry[]): Promise<Caller>
+}

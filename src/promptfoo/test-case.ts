@@ -1,0 +1,40 @@
+import type { JsonObject } from '../core/json.js'
+import type { Request } from '../core/request.js'
+import type { Case } from '../core/suite.js'
+import type { Entry } from './entry.js'
+
+/** What a test says about its calls. */
+export interface Calling {
+  /** For the user's code. */
+  about: JsonObject
+  prefix: string
+  suffix: string
+  /** Settings for the provider, from the test's `options`. */
+  config?: Entry
+  /** In place of the config's providers. */
+  provider?: Entry
+  /** In place of a call. */
+  output?: Entry
+  prompts?: string[]
+  providers?: string[]
+}
+
+export interface TestCase extends Case {
+  calling: Calling
+}
+
+/** Other cases reach these variants and checks when a pull request rewrites the config in our own format. */
+export function callingOf(testCase: Case | TestCase): Calling {
+  return 'calling' in testCase ? testCase.calling : { about: {}, prefix: '', suffix: '' }
+}
+
+/** Goes along with a request, for the assertions that read it. */
+export interface Origin {
+  /** As rendered. */
+  prompt: string
+  provider: JsonObject
+}
+
+export function originOf(request: (Request & { origin?: Origin }) | undefined): Origin {
+  return request?.origin ?? { prompt: '', provider: {} }
+}

@@ -1,0 +1,108 @@
+import type { Answer } from '../core/answer.js'
+import { canonicalJson, type Json, type JsonObject } from '../core/json.js'
+import type { Request } from '../core/request.js'
+import type { Case, PromptPart, Variant } from '../core/suite.js'
+import type { Entry } from './entry.js'
+import { unsupported } from './findings.js'
+import { isListed, type NamedPrompt } from './names.js'
+import { providerExtract, readTransform } from './outputs.js'
+import { callPromptFunction, compilePrompt } from './prompt-text.js'
+import type { Caller, Provider } from './provider.js'
+import { knownAnswer, readProviders } from './providers.js'
+import type { Reading } from './reading.js'
+import type { Compiled } from './renderer.js'
+import { type Calling, callingOf, type Origin } from './test-case.js'
+
+export function listIn(entry: Entry): string[] | undefined {
+  return entry.isGiven ? entry.items().map((item) => item.text() ?? '') : undefined
+}
+
+/** Equal for tests that are sent in the same way. */
+function wayOf({ prefix, suffix, config, provider, output }: Calling): string {
+  const isUsual = !prefix && !suffix && !config && !provider && !output
+  return isUsual ? '' : canonicalJson([prefix, suffix, config?.value, provider?.value, output?.value])
+}
+
+interface Way {
+  caller: Caller
+  template?: Compiled<string>
+}
+
+export interface Pairing {
+  name: string
+  prompt: NamedPrompt
+  provider: Provider
+  /** The variables and the affixes that all tests share, which are part of the prompt. */
+  shared: PromptPart[]
+}
+
+export async function buildVariant(pairing: Pairing, cases: Case[], reading: Reading): Promise<Variant> {
+  const { name, prompt, provider } = pairing
+  const { location, code } = prompt
+  const about: JsonObject = { raw: prompt.text, label: prompt.labels[0] ?? prompt.text }
+  const described: JsonObject = { id: provider.id, ...(provider.label && { label: provider.label }) }
+  const providerLabels = [provider.id, provider.label ?? provider.id]
+  const appliesTo = (testCase: Case) => {
+    const { prompts, providers } = callingOf(testCase)
+    return isListed(prompts, prompt.labels) && isListed(providers, providerLabels)
+  }
+
+  async function callerFor({ config, provider: own, output }: Partial<Calling>): Promise<Caller> {
+    if (output) return knownAnswer(output.value)
+    const [chosen = provider] = own ? readProviders(own, reading) : []
+    if (chosen !== provider && chosen.entry.get('transform').isGiven) {
+      throw unsupported(chosen.entry, 'A "transform" on the provider of one test', "Move it to the test's options.")
+    }
+    return chosen.caller([prompt.config, ...(config ? [config] : [])])
+  }
+
+  const ways = new Map<string, Way>()
+  async function prepare(calling: Calling): Promise<Way> {
+    const text = calling.prefix + prompt.text + calling.suffix
+    const at = text === prompt.text ? location : { line: 1, ...location }
+    const way = {
+      caller: await callerFor(calling),
+      template: code ? undefined : await compilePrompt(text, at, reading),
+    }
+    ways.set(wayOf(calling), way)
+    return way
+  }
+  for (const calling of cases.filter(appliesTo).map(callingOf)) if (!ways.has(wayOf(calling))) await prepare(calling)
+
+  function send({ caller, template }: Way, testCase: Case): Request | Promise<Request> {
+    const toRequest = (text: string): Request & { origin: Origin } =>
+      Object.assign(caller.request({ text, about, location }, testCase), {
+        origin: { prompt: text, provider: described },
+      })
+    return code
+      ? callPromptFunction({ ...prompt, code }, described, testCase, reading).then(toRequest)
+      : toRequest(template?.render(testCase) ?? '')
+  }
+
+  const callers = [...ways.values()].map(({ caller }) => caller)
+  const [first = await callerFor({})] = callers
+  const wayFor = (testCase: Case) => ways.get(wayOf(callingOf(testCase)))
+  const read = (answer: Answer, testCase: Case): Json =>
+    (wayFor(testCase)?.caller ?? first).read?.(answer) ?? answer.text
+  const transform = readTransform(provider.entry.get('transform'), reading)
+  return {
+    name,
+    prompt: prompt.name,
+    kind: first.kind === 'target' ? 'target' : 'model',
+    parts: [{ label: 'prompt', text: prompt.text, location }, ...pairing.shared],
+    appliesTo,
+    location,
+    steps: [
+      {
+        name: 'answer',
+        model: first.model,
+        extract: providerExtract(callers.some((caller) => caller.read) ? read : undefined, transform),
+        request(testCase) {
+          // The base's prompt may be asked about a case that only the head has.
+          const way = wayFor(testCase)
+          return way ? send(way, testCase) : prepare(callingOf(testCase)).then((late) => send(late, testCase))
+        },
+      },
+    ],
+  }
+}
