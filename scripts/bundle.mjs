@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import ncc from '@vercel/ncc'
 import { transformSync } from 'esbuild'
+import { holdsPrices, withLazyPrices } from './price-chunk.mjs'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const out = resolve(process.argv[2] ?? join(root, 'dist'))
@@ -25,6 +26,11 @@ const { code, assets } = await ncc(join(root, 'src/main.ts'), {
   console.error(error.message)
   process.exit(1)
 })
+
+const chunks = Object.entries(assets).filter(([name]) => name.endsWith('index.js'))
+const priced = chunks.find(([, { source }]) => holdsPrices(String(source)))?.[1]
+if (!priced) throw new Error('No chunk holds the price table. Adapt scripts/price-chunk.mjs to this genai-prices.')
+priced.source = await withLazyPrices(String(priced.source))
 
 // ncc's own minifier skips the chunks, which are nearly all of the code. Names stay, so that a stack trace can be read.
 const minify = (name, source) =>

@@ -1,0 +1,20 @@
+import { waitForUpdate } from '@pydantic/genai-prices'
+
+const TABLE = /^(const \w+ = )\[\n {2}\{\n {4}id: "anthropic",[\s\S]*?^\]/m
+const PROSE = ['name', 'description', 'price_comments', 'pricing_urls', 'extractors']
+
+const json = (value) => JSON.stringify(value, (key, inner) => (PROSE.includes(key) ? undefined : inner))
+
+export const holdsPrices = (chunk) => TABLE.test(chunk)
+
+/**
+ * genai-prices holds its table as a megabyte of JavaScript, which takes longer to compile than all of promptgate. This
+ * puts the same table there as JSON that is parsed for one provider at a time.
+ */
+export async function withLazyPrices(chunk) {
+  const providers = (await waitForUpdate()).map(
+    ({ models, ...provider }) =>
+      `{ ...${json(provider)}, get models() { return (this.parsed ??= JSON.parse(${JSON.stringify(json(models))})) } }`,
+  )
+  return chunk.replace(TABLE, (_, declaration) => `${declaration}[${providers.join(',\n')}]`)
+}
