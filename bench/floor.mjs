@@ -1,8 +1,10 @@
 // Usage: node floor.mjs CONCURRENCY. The standard work on cases.jsonl, with no config, retry, store or report.
 import { readFileSync } from 'node:fs'
-import { Agent, request } from 'node:http'
+
 import { MODEL, SYSTEMS, USER } from './triage.mjs'
 
+// Importing it would also load the WebSocket client that it exports, which takes as long as Node's own start.
+const { Agent, request } = process.getBuiltinModule('node:http')
 const { hostname, port, pathname } = new URL(`${process.env.OPENAI_BASE_URL}/chat/completions`)
 const headers = { 'content-type': 'application/json', authorization: `Bearer ${process.env.OPENAI_API_KEY}` }
 const options = { hostname, port, path: pathname, method: 'POST', headers, agent: new Agent({ keepAlive: true }) }
