@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib'
 import { expect, test, vi } from 'vitest'
 import { CallError } from '../../src/core/errors.js'
 import { completion, modelServer } from '../support/model-server.js'
@@ -124,6 +125,24 @@ test('renames the token limit for a server that refuses max_tokens', async () =>
   )
   const answers = await caller(url, { 'max-tokens': 9 }).askMany(40)
   expect(answers.map(({ text }) => text)).toEqual(Array(40).fill('9'))
+})
+
+test('asks for no compression, and names a server that compresses all the same', async () => {
+  const { url, requests } = await modelServer(({ user, headers }, outgoing) => {
+    if (user === 'polite' && headers['accept-encoding'] === 'identity') return 'Fine'
+    outgoing.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(JSON.stringify(completion('Packed'))))
+  })
+  const { ask } = caller(url)
+  expect((await ask('polite')).text).toBe('Fine')
+  expect((await failureOf(ask())).message).toContain('compressed its reply (gzip)')
+  expect(requests).toHaveLength(2)
+})
+
+test("gives the words of the provider behind OpenRouter's error", async () => {
+  const error = { code: 400, message: 'Provider returned error', metadata: { raw: 'top_k is not supported' } }
+  const { url } = await modelServer(() => refusal(400, error))
+  const { message } = await failureOf(caller(url, { params: { top_k: 3 } }).ask())
+  expect(message).toContain('top_k is not supported. Remove or change "top_k"')
 })
 
 test('does not follow a redirect', async () => {

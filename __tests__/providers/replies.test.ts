@@ -172,6 +172,22 @@ test('keeps apart streamed tool calls that have no index', async () => {
   expect((await answerTo(reply, { stream: true })).toolCalls).toEqual([lookUp, lookUp])
 })
 
+test('keeps apart streamed tool calls that share an index', async () => {
+  const calls = ['c1', 'c2'].map((id) => delta({ tool_calls: [{ ...chatCall, index: 0, id }] }))
+  const { toolCalls } = await answerTo(stream(...calls, delta({}, 'tool_calls')), { stream: true })
+  expect(toolCalls).toEqual([lookUp, { ...lookUp, id: 'c2' }])
+})
+
+test.each([
+  ['reasoning', { id: 'bedrock:openai.gpt-oss-20b-1:0' }],
+  ['thought', { id: 'gemini:gemma-4' }],
+  ['thought', { id: 'gemini:g', params: { extra_body: { google: { thinking_config: { include_thoughts: true } } } } }],
+])('<%s> is reasoning from %j, and text from a model that was asked to write it', async (tag, settings) => {
+  const text = `<${tag}>Hm.</${tag}>Yes`
+  expect(await answerTo(text, settings)).toMatchObject({ text: 'Yes', reasoning: 'Hm.' })
+  expect((await answerTo(text, { id: settings.id.replace(/:.*/, ':other') })).text).toBe(text)
+})
+
 test.each([
   ['chat', completion(null, { finish: 'length' }), { text: '', stop: 'truncated' }],
   ['chat', completion(null, { message: { refusal: 'No.' } }), { text: 'No.', stop: 'refused' }],

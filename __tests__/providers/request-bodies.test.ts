@@ -98,3 +98,15 @@ test('a schema leaves the parameters beside it in place', () => {
   const { text } = bodyOf({ id: 'openai:m', api: 'responses', params: { text: { verbosity: 'low' } } })
   expect(text).toMatchObject({ verbosity: 'low', format: { schema } })
 })
+
+test('marks a written tool call as unsigned, for Gemini alone', () => {
+  const extraOf = (id) => bodyOf({ id }).messages[3].tool_calls[0].extra_content
+  expect(extraOf('gemini:g')).toEqual({ google: { thought_signature: 'skip_thought_signature_validator' } })
+  expect(extraOf('openai:m')).toBeUndefined()
+})
+
+test("streams Anthropic's long replies, as its SDK demands", () => {
+  expect(bodyOf({ id: 'anthropic:c', 'max-tokens': 21_333 }).stream).toBeUndefined()
+  expect(bodyOf({ id: 'anthropic:c', 'max-tokens': 21_334 }).stream).toBe(true)
+  expect(bodyOf({ id: 'anthropic:c', params: { max_tokens: 64_000 } }).stream).toBe(true)
+})

@@ -141,7 +141,7 @@ function interpret(exchange: Exchange, request: WireRequest, route: Route): Cont
   const format = formatOf(request)
   const content = isJsonObject(body) ? format.read(body, model) : undefined
   if (content && isJsonObject(body)) {
-    const split = splitReasoning(content.text)
+    const split = splitReasoning(content.text, model)
     content.text = split.text
     if (split.reasoning) content.reasoning = [content.reasoning, split.reasoning].filter(Boolean).join('\n\n')
     content.id = asText(body.id) || undefined
@@ -152,6 +152,11 @@ function interpret(exchange: Exchange, request: WireRequest, route: Route): Cont
   if (ended === 'timeout') {
     const what = `did not answer within ${model.timeoutMs / 1000} s. If it is just slow, raise the model's "timeout".`
     return fault('transient', what, 'timeout')
+  }
+  const encoding = headers.get('content-encoding') ?? 'identity'
+  if (body === undefined && !exchange.error && encoding !== 'identity') {
+    const what = `compressed its reply (${encoding}), though asked not to. Turn that off in the server or its gateway.`
+    return { ...fault('unavailable', what), shared: 'model' }
   }
   if (body === undefined && exchange.streamed) {
     return fault('transient', 'ended its stream before the reply was complete. Run again later.', 'error')

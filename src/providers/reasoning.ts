@@ -1,11 +1,20 @@
-const LEADING_TAG = /^\s*<(think|thinking)>/
+import type { Model } from '../core/model.js'
+
+const LEADING_TAG = /^\s*<(\w+)>/
 /** The text before a tag that an answer only quotes: an opening tag, JSON, a code fence or a quotation mark. */
 const QUOTING = /<think>|^\s*(\{\s*"|\[\s*["{]|```)|\s["'`]$/
 
+/** Prompts often ask for these tags too, so they count only where the provider is known to add them. */
+function providersTag({ provider, name, params }: Model): string | undefined {
+  if (provider === 'bedrock' && name.includes('gpt-oss')) return 'reasoning'
+  const showsThoughts = name.includes('gemma') || JSON.stringify(params).includes('"include_thoughts":true')
+  return provider === 'gemini' && showsThoughts ? 'thought' : undefined
+}
+
 /** Takes think tags off the front of a reply. Reasoning that never closes leaves no text. */
-export function splitReasoning(reply: string): { text: string; reasoning?: string } {
+export function splitReasoning(reply: string, model?: Model): { text: string; reasoning?: string } {
   const leading = LEADING_TAG.exec(reply)
-  if (leading) {
+  if (leading && ['think', 'thinking', model && providersTag(model)].includes(leading[1])) {
     const closing = `</${leading[1]}>`
     const end = reply.indexOf(closing)
     if (end === -1) return parts(reply.slice(leading[0].length), '')

@@ -27,7 +27,12 @@ export function routeTo(model: Model, env: Environment): Route {
       `${model.id} has no endpoint. Set ${vendor?.urlRemedy}, or give it a "base-url".`,
     )
   }
-  const headers: Record<string, string> = { 'content-type': 'application/json', 'user-agent': 'promptgate' }
+  const headers: Record<string, string> = {
+    'content-type': 'application/json',
+    // Without this header, a server may choose any compression.
+    'accept-encoding': 'identity',
+    'user-agent': 'promptgate',
+  }
   if (model.api === 'messages') headers['anthropic-version'] = '2023-06-01'
 
   const secrets: string[] = []

@@ -17,6 +17,8 @@ import {
 
 /** The server gave up part way, so the text is no answer. */
 const BROKEN_OFF = new Set(['error', 'abort', 'insufficient_system_resource'])
+/** Gemini refuses a tool call that it has not signed, unless it is marked as written by someone else. */
+const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } }
 
 export const chat: WireFormat = {
   name: 'Chat Completions',
@@ -32,6 +34,7 @@ export const chat: WireFormat = {
           id: call.id,
           type: 'function',
           function: { name: call.name, arguments: argumentsText(call) },
+          ...(model.provider === 'gemini' && UNSIGNED),
         }))
         return { role, content: content || null, tool_calls: calls }
       }),
@@ -76,8 +79,7 @@ export const chat: WireFormat = {
   stream(onDelta) {
     const head: JsonObject = {}
     const message = { content: '', reasoning: '', refusal: '' }
-    const calls = new Map<string | number, { id: string; function: { name: string; arguments: string } }>()
-    let lastCall: string | number = 0
+    const calls: { index?: number; id: string; function: { name: string; arguments: string } }[] = []
     let finish: string | undefined
     return {
       add(event) {
@@ -99,20 +101,23 @@ export const chat: WireFormat = {
         onDelta(text + refusal, 'text')
         for (const part of asObjects(delta.tool_calls)) {
           const { name, arguments: more } = asObject(part.function)
-          // Gemini sends each call whole, without an index.
-          lastCall = asCount(part.index) ?? (name ? `unnumbered ${calls.size}` : lastCall)
-          const call = calls.get(lastCall) ?? { id: '', function: { name: '', arguments: '' } }
-          call.id ||= asText(part.id)
+          const [index, id] = [asCount(part.index), asText(part.id)]
+          let call = calls.findLast((earlier) => index === undefined || earlier.index === index)
+          // Some servers send each call whole, with no index or always the same one.
+          if (!call || (name && (index === undefined || (call.function.name && id && id !== call.id)))) {
+            call = { index, id, function: { name: '', arguments: '' } }
+            calls.push(call)
+          }
+          call.id ||= id
           call.function.name ||= asText(name)
           call.function.arguments += asText(more)
-          calls.set(lastCall, call)
           onDelta(asText(name) + asText(more), 'tool')
         }
       },
       body: () =>
         finish === undefined
           ? undefined
-          : { ...head, choices: [{ finish_reason: finish, message: { ...message, tool_calls: [...calls.values()] } }] },
+          : { ...head, choices: [{ finish_reason: finish, message: { ...message, tool_calls: calls } }] },
     }
   },
 }

@@ -15,6 +15,8 @@ import {
 
 /** This format demands a limit. Every model accepts this one, and it leaves room for some thinking. */
 const DEFAULT_MAX_TOKENS = 8192
+/** Past this a reply may take ten minutes, which a silent connection does not survive. Anthropic's SDK insists too. */
+const MAX_UNSTREAMED_TOKENS = 21_333
 
 const STOPS = new Map<unknown, Answer['stop']>([
   ['max_tokens', 'truncated'],
@@ -49,7 +51,7 @@ export const messages: WireFormat = {
       body.tools = [...functions, ...asObjects(params.tools)]
     }
     if (schema) body.output_config = { ...asObject(params.output_config), format: { type: 'json_schema', schema } }
-    if (model.stream) body.stream = true
+    if (model.stream || Number(body.max_tokens) > MAX_UNSTREAMED_TOKENS) body.stream = true
     return body
   },
 
