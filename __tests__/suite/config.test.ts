@@ -145,3 +145,18 @@ test('promptgate.schema.json is current (run node scripts/schema.mjs), and tells
   expect(isValid(config({ checks: [{ contians: 'x' }] }))).toBe(false)
   expect(isValid(config({ trials: 0 }))).toBe(false)
 })
+
+test.each([
+  [{ temperature: 0 }, 'unknown key "temperature". Put it under "params".'],
+  [{ variants: { v: { prompt: 'Say {{ q }}' } } }, 'Give a template as "user" or "system".'],
+  [{ variants: { v: { system: 'prompts/a.md', user: '{{ q }}' } } }, 'Write "system: { file: prompts/a.md }".'],
+  [{ variants: { v: { user: 'file://a.txt' } } }, 'Write "user: { file: a.txt }".'],
+])('a habit from other tools gets its remedy: %j', async (suite, remedy) => {
+  expect(await problemOf(loadSuite(suite))).toContain(remedy)
+})
+
+test('a field in single braces is pointed out, unless the prompt also puts it in', async () => {
+  const warningsOf = async (user) => (await load({ 'promptgate.yaml': config({ variants: { v: { user } } }) })).warnings
+  expect(await warningsOf('Answer {q}')).toEqual([expect.stringMatching(/`\{q\}` is sent as it is.*`\{\{ q \}\}`/)])
+  expect(await warningsOf('Use the form {q}, or {other}: {{q}}')).toEqual([])
+})

@@ -21,9 +21,18 @@ export interface Prompt {
 
 type Entry = { written: JsonObject; label: string; locate: Locate }
 
+const BARE_PATH = /^(?:file:\/\/)?([\w./-]+\.(?:md|txt|j2|jinja2?|prompt))$/
+
 function entriesOf(config: PromptConfig, locate: Locate, { sources }: SuiteContext): Entry[] {
   const single = (role: 'system' | 'user') => {
     const content = config[role]
+    const path = typeof content === 'string' ? BARE_PATH.exec(content)?.[1] : undefined
+    if (path !== undefined) {
+      throw new ConfigError(
+        `"${role}" would send this path as the prompt. Write "${role}: { file: ${path} }".`,
+        locate(role),
+      )
+    }
     return content === undefined ? [] : [{ written: { [role]: content }, label: role, locate: () => locate(role) }]
   }
   const path = fileOf(config.messages)

@@ -9,6 +9,7 @@ type Issue = z.core.$ZodIssue
 type Problem = { path: Path; text: string }
 
 const MOST_PROBLEMS = 10
+const SAMPLING = /^(temperature|top[_-][pk]|seed|stop|(frequency|presence)_penalty|reasoning_effort|tool_choice)$/
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   number: 'a number',
@@ -59,6 +60,7 @@ export function validate<Schema extends z.ZodType>(schema: Schema, root: Json, l
 }
 
 function unknownKey(key: string, allowed: string[]): string {
+  if (SAMPLING.test(key) && allowed.includes('params')) return `unknown key "${key}". Put it under "params".`
   const offered = allowed.filter((name) => name !== '$schema')
   return `unknown key "${key}".${didYouMean(key, offered) || ` The keys here are: ${offered.join(', ')}.`}`
 }
@@ -85,6 +87,9 @@ function describe(issue: Issue, path: Path, value: Json | undefined): string {
   const ownWords = /^(Invalid|Too (big|small))\b/.test(issue.message) ? undefined : issue.message
   if (value === undefined) return `${subject} is missing. ${ownWords ?? 'Add it.'}`
   if (ownWords) return `${subject}${/^(must|may) /.test(ownWords) ? '' : ':'} ${ownWords.replace(/\.?$/, '.')}`
+  if (path.at(-1) === 'prompt' && typeof value === 'string') {
+    return '"prompt" names your own function, as in "{ module: app/prompt.mjs }". Give a template as "user" or "system".'
+  }
   const types = wantedTypes([{ ...issue, path: [] }])
   if (types.length > 0) return `${subject} must be ${types.join(' or ')}, but is ${shown(value)}.`
   switch (issue.code) {
