@@ -25,7 +25,7 @@ test('--version is the version of the package', async () => {
   expect((await promptgate(root, ['--version'])).stdout.trim()).toBe(manifest.version)
 })
 
-test.each(readdirSync(join(root, 'examples')).filter((name) => name !== 'workflows'))(
+test.each(readdirSync(join(root, 'examples')).filter((name) => !['workflows', 'README.md'].includes(name)))(
   'the example %s loads, and has a workflow',
   async (name) => {
     const folder = temporaryFolder()
@@ -108,4 +108,71 @@ test.each(['npm pack', 'a git URL'])('installed from %s, with no registry, it ru
   npm(['install', source === 'npm pack' ? join(copy, npm(['pack', '--silent'], copy)) : `git+file://${copy}`], app)
   expect(readdirSync(join(app, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual(['promptgate'])
   expect(execute(join(app, 'node_modules/.bin/promptgate'), ['run'], app)).toContain('1/1')
+})
+
+const workflowIn = (folder) => parse(readFileSync(join(folder, '.github/workflows/promptgate.yml'), 'utf8'))
+const initHosted = (folder, env, ...args) =>
+  promptgate(folder, ['init', '--uses', 'acme/promptgate@main', ...args], env)
+
+test.each(['master', 'trunk'])(
+  'before the first commit, init stores baselines for %s, and for main',
+  async (branch) => {
+    const folder = temporaryFolder()
+    git(folder, 'init', '-q', '-b', branch)
+    expect((await initHosted(folder)).stdout).toContain(`push them to ${branch} or main`)
+    expect(workflowIn(folder).on.push.branches).toEqual([branch, 'main', 'release/**'])
+  },
+)
+
+test('init passes what the models of an existing config need: keys as secrets, endpoints as variables', async () => {
+  const own = { id: 'openai:llama', 'base-url': 'https://example.com/v1', 'api-key-env': 'OWN_KEY' }
+  const folder = temporaryFolder(
+    yesSuite({ suite: { model: ['azure:prod', own], judge: 'anthropic:claude-haiku-4-5' } }),
+  )
+  const { stdout } = await initHosted(folder, { OWN_KEY: 'set-already' })
+  expect(Object.values(workflowIn(folder).jobs.promptgate.steps[1].env).map((value) => value.split(' ')[1])).toEqual([
+    'secrets.AZURE_OPENAI_API_KEY',
+    'secrets.OWN_KEY',
+    'secrets.ANTHROPIC_API_KEY',
+    'vars.AZURE_OPENAI_ENDPOINT',
+  ])
+  expect(stdout).toContain('Set AZURE_OPENAI_API_KEY and ANTHROPIC_API_KEY, then')
+  expect(stdout).toContain('"git init"')
+})
+
+test('init asks for no key for a local model, and says that a runner cannot reach it', async () => {
+  const folder = temporaryFolder()
+  const { stdout } = await initHosted(folder, {}, '--model', 'ollama:llama3')
+  expect(Object.keys(workflowIn(folder).jobs.promptgate.steps[1].env)).toEqual(['OLLAMA_HOST'])
+  expect(stdout).toContain('http://localhost:11434/v1 is on this machine')
+})
+
+test('init refuses a misspelt provider before it writes, and points out a config further up', async () => {
+  const { folder } = temporaryRepository({ ...yesSuite(), 'src/app.js': '' })
+  expect((await initHosted(join(folder, 'src'), {}, '--model', 'opnai:x')).code).toBe(2)
+  expect(git(folder, 'status', '--porcelain')).toBe('')
+  expect((await initHosted(join(folder, 'src'))).stdout).toContain('second project, beside ../promptgate.yaml')
+})
+
+test('a report whose file is - is all that is printed', async () => {
+  const folder = temporaryFolder(yesSuite())
+  const { stdout } = await promptgate(folder, ['run', '--dry-run', '--json', '-'])
+  expect(JSON.parse(stdout).calls.planned).toBe(4)
+  expect(existsSync(join(folder, '-'))).toBe(false)
+  expect((await promptgate(folder, ['run', '--json', '-', '--html', '-'])).code).toBe(2)
+})
+
+test('an endpoint without /v1 gets that hint', async () => {
+  const { url } = await modelServer(() => ({ status: 404, body: {} }))
+  const { stdout } = await promptgate(temporaryFolder(yesSuite()), ['run'], { OPENAI_BASE_URL: new URL(url).origin })
+  expect(stdout).toContain('Most endpoints end in /v1.')
+})
+
+test('a target that throws is not answered with "run it again" alone', async () => {
+  const variants = { app: { target: { module: 'app.mjs', 'depends-on': ['app.mjs'] } } }
+  const folder = temporaryFolder({
+    ...yesSuite({ cases: 1, suite: { variants } }),
+    'app.mjs': 'export default (q) => q.trim()',
+  })
+  expect((await promptgate(folder, ['run'])).stdout).toContain('Deal with the cause above')
 })

@@ -1,24 +1,38 @@
 import { EXIT_CODES } from '../commands/exit-code.js'
-import { init } from '../commands/init.js'
+import { type Initialised, init } from '../commands/init.js'
+import { listed } from '../report/figures.js'
 import type { Context } from './context.js'
+
+function nextSteps({ needs, unset, branches, inRepository }: Initialised): string[] {
+  const { secrets, variables, localEndpoints } = needs
+  return [
+    `${unset.length > 0 ? `Set ${listed(unset)}, then run` : 'Run'} "promptgate run" to score the cases here.`,
+    !inRepository && 'Run "git init" here: this folder is in no repository yet.',
+    secrets.length > 0 && `Add ${listed(secrets)} to the repository's Actions secrets.`,
+    variables.length > 0 && `Add ${listed(variables)} to the repository's Actions variables.`,
+    localEndpoints.length > 0 &&
+      `Give the runner a model that it can reach: ${listed(localEndpoints)} is on this machine.`,
+    secrets.length + variables.length + localEndpoints.length === 0 &&
+      'In the workflow, install what your code needs, and pass its keys under "env".',
+    `Commit these files and push them to ${branches.join(' or ')}, which stores the first baseline.`,
+    'Change a prompt in a pull request, or try it here with "promptgate check".',
+  ].filter((step) => step !== false)
+}
 
 export async function initCommand(
   { cwd, env, terminal }: Context,
   flags: { model: string; uses?: string },
 ): Promise<number> {
-  const { written, kept, keyVariable } = await init({ cwd, env, ...flags })
-  const steps = [
-    `${keyVariable ? `Set ${keyVariable}, then run` : 'Run'} "promptgate run" to score the cases here.`,
-    ...(keyVariable ? [`Add ${keyVariable} to the repository's Actions secrets.`] : []),
-    'Commit these files and push them to the default branch, which stores the first baseline.',
-    'Change a prompt in a pull request, or try it here with "promptgate check".',
-  ]
+  const done = await init({ cwd, env, ...flags })
   terminal.say(
     [
-      ...written.map((path) => `Wrote ${path}`),
-      ...kept.map((path) => `Kept your ${path}`),
+      ...done.written.map((path) => `Wrote ${path}`),
+      ...done.kept.map((path) => `Kept your ${path}`),
+      ...(done.outerConfig
+        ? [`\nThis is a second project, beside ${done.outerConfig}. If you meant that one, delete what was written.`]
+        : []),
       '\nNext:',
-      ...steps.map((step, index) => `${index + 1}. ${step}`),
+      ...nextSteps(done).map((step, index) => `${index + 1}. ${step}`),
     ].join('\n'),
   )
   return EXIT_CODES.pass

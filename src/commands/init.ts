@@ -1,13 +1,19 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
-import { dirname, join, posix, relative, sep } from 'node:path'
+import { basename, dirname, join, posix, relative, sep } from 'node:path'
 import { localBase } from '../baseline/base-commit.js'
+import { linesOf } from '../baseline/git.js'
 import { openRepository } from '../baseline/repository.js'
 import { findRoot } from '../baseline/root.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
-import { modelSchema, resolveModel } from '../providers/model-config.js'
+import { readVariable } from '../providers/vendors.js'
+import { readConfigFile } from '../suite/config.js'
 import { findConfig } from '../suite/find-config.js'
+import { Sources } from '../suite/sources.js'
+import { workTreeFiles } from '../suite/work-tree.js'
+import { nearestConfig } from './locate.js'
 import { starterFiles } from './starter.js'
+import { modelsIn, type WorkflowEnv, workflowEnv } from './workflow-env.js'
 
 interface InitOptions {
   cwd: string
@@ -17,28 +23,50 @@ interface InitOptions {
   uses?: string
 }
 
+export interface Initialised {
+  written: string[]
+  kept: string[]
+  needs: WorkflowEnv
+  /** The keys that this shell lacks. */
+  unset: string[]
+  branches: string[]
+  inRepository: boolean
+  /** A config further up, when a new one was written below it. */
+  outerConfig?: string
+}
+
 const VENDORED = '.github/actions/promptgate'
 const SCHEMA = '.github/promptgate.schema.json'
 
-async function defaultBranch(root: string, env: Environment): Promise<string> {
+/** The branches that store a baseline. A first push often follows `git branch -M main`, so `main` is always one. */
+async function baseBranches(root: string, env: Environment): Promise<string[]> {
   const repository = await openRepository(root, { env })
-  if (!repository) return 'main'
-  // A repository with no commit has no default branch yet.
-  const base = await localBase(repository).catch(() => undefined)
-  await repository.close()
-  return base?.branch ?? 'main'
+  if (!repository) return ['main', 'master']
+  try {
+    // Before the first commit or push, git knows no default branch but the present one.
+    const base = await localBase(repository).catch(() => undefined)
+    const branch = base?.branch ?? linesOf(await repository.git.run(['branch', '--show-current']))[0]
+    return [...new Set([branch || 'main', 'main'])]
+  } finally {
+    await repository.close()
+  }
 }
 
-function workflowFor(settings: { uses: string; branch: string; folder: string; keyVariable?: string }): string {
-  const { uses, branch, folder, keyVariable } = settings
+function workflowFor(settings: { uses: string; branches: string[]; folder: string; needs: WorkflowEnv }): string {
+  const { uses, branches, folder, needs } = settings
+  const passed = [
+    ...needs.secrets.map((name) => `          ${name}: \${{ secrets.${name} }}`),
+    ...needs.variables.map((name) => `          ${name}: \${{ vars.${name} }}`),
+  ]
   const step = [
     `      - uses: ${uses}`,
     ...(folder ? ['        with:', `          working-directory: ${JSON.stringify(folder)}`] : []),
-    ...(keyVariable ? ['        env:', `          ${keyVariable}: \${{ secrets.${keyVariable} }}`] : []),
+    ...(passed.length > 0 ? ['        env:', ...passed] : []),
   ]
+  const names = branches.map((branch) => `'${branch.replaceAll("'", "''")}'`).join(', ')
   const example = readFileSync(new URL('../../examples/support-triage/workflow.yml', import.meta.url), 'utf8')
   const upToOurStep = example.slice(example.indexOf('name:'), example.indexOf('      # Replace OWNER'))
-  return `${upToOurStep.replace('[main,', () => `[${JSON.stringify(branch)},`)}${step.join('\n')}\n`
+  return `${upToOurStep.replace('[main,', () => `[${names},`)}${step.join('\n')}\n`
 }
 
 function vendorAction(folder: string): void {
@@ -52,18 +80,29 @@ function vendorAction(folder: string): void {
 }
 
 /** Never overwrites a file. With a config already there, it adds only the workflow. */
-export async function init(options: InitOptions): Promise<{ written: string[]; kept: string[]; keyVariable?: string }> {
+export async function init(options: InitOptions): Promise<Initialised> {
   const { env, model, uses } = options
-  const parsed = modelSchema.safeParse(model)
-  if (!parsed.success) throw new ConfigError(`--model: ${parsed.error.issues[0]?.message}`)
-  const keyVariable = resolveModel(parsed.data, {}).apiKeyEnv
   if (uses !== undefined && !/^[\w./@:-]+$/.test(uses)) throw new ConfigError('--uses: write it as owner/repo@ref.')
 
   const cwd = realpathSync(options.cwd)
   const root = findRoot(cwd) ?? cwd
   const folder = relative(root, cwd).split(sep).join('/')
   const config = findConfig(cwd)
-  const result = { written: [] as string[], kept: config ? [relative(cwd, config)] : [], keyVariable }
+  const outerConfig = config ? undefined : nearestConfig(cwd, root)
+  const models = config
+    ? modelsIn(readConfigFile(new Sources(workTreeFiles(cwd), '.'), basename(config)).value)
+    : [model]
+  const needs = workflowEnv(models, env)
+  const branches = await baseBranches(root, env)
+  const result: Initialised = {
+    written: [],
+    kept: config ? [relative(cwd, config)] : [],
+    needs,
+    unset: needs.secrets.filter((name) => !readVariable(env, name)),
+    branches,
+    inRepository: findRoot(cwd) !== undefined,
+    outerConfig: outerConfig && relative(cwd, outerConfig),
+  }
   const add = (path: string, write: (absolute: string) => void) => {
     const absolute = join(root, path)
     const exists = existsSync(absolute)
@@ -73,12 +112,7 @@ export async function init(options: InitOptions): Promise<{ written: string[]; k
     write(absolute)
   }
 
-  const workflow = workflowFor({
-    uses: uses ?? `./${VENDORED}`,
-    branch: await defaultBranch(root, env),
-    folder,
-    keyVariable,
-  })
+  const workflow = workflowFor({ uses: uses ?? `./${VENDORED}`, branches, folder, needs })
   if (!config) {
     for (const [path, text] of Object.entries(starterFiles(model, posix.relative(`/${folder}`, `/${SCHEMA}`)))) {
       add(posix.join(folder, path), (absolute) => writeFileSync(absolute, text))

@@ -11,7 +11,7 @@ export interface Place {
   configPath: string
 }
 
-function nearestConfig(folder: string, root: string): string | undefined {
+export function nearestConfig(folder: string, root: string): string | undefined {
   return findConfig(folder) ?? (folder === root ? undefined : nearestConfig(dirname(folder), root))
 }
 
