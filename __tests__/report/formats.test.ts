@@ -112,3 +112,13 @@ test('the page stores a long prompt once, however many cases fill it in', () => 
   })
   expect(renderHtml(outcomeOf(cases), unmasked).match(/Rule 50 asks/g)).toHaveLength(1)
 })
+
+test('on a screen, sentences break between words, and the command to reproduce stays whole', () => {
+  const shown = (options) => renderTerminal(mixed, { ...unmasked, colour: false, width: 50, ...options })
+  const words = (text) => text.split(/\s+/)
+  const lines = shown({ wraps: true }).split('\n')
+  expect(lines.slice(1, -3).filter((line) => line.length > 50)).toEqual([])
+  expect(lines.at(-2)).toBe(shown().split('\n').at(-2))
+  expect(words(lines.join('\n'))).toEqual(words(shown()))
+  expect(lines.length).toBeGreaterThan(shown().split('\n').length)
+})

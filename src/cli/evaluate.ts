@@ -1,8 +1,9 @@
 import { exitCodeOf } from '../commands/exit-code.js'
 import type { Filters } from '../commands/filters.js'
-import { prepareReports, type ReportPaths, writeReports } from '../commands/report-files.js'
+import { prepareReports, type ReportPaths, renderers, writeReports } from '../commands/report-files.js'
 import { run } from '../commands/run.js'
 import type { Evaluation, SessionOptions } from '../commands/session.js'
+import { ConfigError } from '../core/errors.js'
 import { renderTerminal } from '../report/terminal.js'
 import type { Context } from './context.js'
 
@@ -10,18 +11,28 @@ type Flags = Filters &
   ReportPaths &
   Pick<SessionOptions, 'config' | 'key' | 'concurrency' | 'maxCost' | 'rawLog' | 'fresh' | 'dryRun'>
 
+/** The report that was given `-` as its file, and so takes the place of the terminal's. */
+function pipedFormat(paths: ReportPaths): keyof ReportPaths | undefined {
+  const [first, second] = (Object.keys(renderers) as (keyof ReportPaths)[]).filter((format) => paths[format] === '-')
+  if (second) throw new ConfigError(`--${first} and --${second} both go to standard output. Give one of them a file.`)
+  return first
+}
+
 async function evaluateAndReport(
   { terminal, ...context }: Context,
   flags: Flags,
   evaluate: (options: SessionOptions) => Promise<Evaluation>,
 ): Promise<number> {
-  await prepareReports(flags)
+  const piped = pipedFormat(flags)
+  const files = piped ? { ...flags, [piped]: undefined } : flags
+  await prepareReports(files)
   const progress = terminal.progress()
   const options = { ...context, ...flags, filters: flags, onProgress: progress.update }
   const evaluation = await evaluate(options).finally(progress.finish)
   const { outcome, mask } = evaluation
-  terminal.write(renderTerminal(outcome, { mask, colour: terminal.colour, width: terminal.width }))
-  await writeReports(evaluation, flags)
+  const { colour, width, wraps } = terminal
+  terminal.write(piped ? await renderers[piped](evaluation) : renderTerminal(outcome, { mask, colour, width, wraps }))
+  await writeReports(evaluation, files)
   return exitCodeOf(outcome.verdict)
 }
 

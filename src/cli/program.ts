@@ -16,7 +16,8 @@ function dollars(text: string): number {
 
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value]
 
-const withConfig = (command: Command) => command.option('--config <file>', 'the config (default: promptgate.yaml)')
+const withConfig = (command: Command) =>
+  command.option('--config <file>', 'the config or its folder (default: the nearest one)')
 
 const withKey = (command: Command) =>
   withConfig(command).option('--key <name>', "the Action's `key` input, if it has one")
@@ -30,7 +31,7 @@ const withEvaluation = (command: Command) =>
   withVariants(command)
     .option('--case <id>', 'only this case; repeatable', repeatable)
     .option('--tag <name>', 'only cases with this tag; repeatable', repeatable)
-    .option('--json <file>', 'write the result as JSON')
+    .option('--json <file>', 'write the result as JSON; - is standard output')
     .option('--markdown <file>', 'write the report as Markdown')
     .option('--html <file>', 'write the full report as one web page')
     .option('--junit <file>', 'write the result as JUnit XML')
@@ -45,6 +46,7 @@ export function createProgram(context: Context, exit: (code: number) => void): C
     .description('Tells a pull request whether it made your prompts worse, and shows where.')
     .version(VERSION)
     .exitOverride()
+    .showHelpAfterError('Add --help to see the usage.')
     .addHelpText('after', '\nExit codes: 0 pass, 1 fail, 2 bad config or usage, 3 incomplete.')
   const command = (name: string, description: string) => program.command(name).description(description)
 

@@ -7,6 +7,8 @@ const DEFAULT_WIDTH = 120
 export interface Terminal {
   colour: boolean
   width: number
+  /** Whether sentences are broken to fit. In a log they stay whole, to be searched. */
+  wraps: boolean
   /** For text that a renderer has already made safe. */
   write(rendered: string): void
   say(text: string): void
@@ -23,6 +25,7 @@ export function createTerminal({ stdout, stderr, env }: Pick<NodeJS.Process, 'st
   return {
     colour: !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : isLive(stdout)),
     width: stdout.columns || DEFAULT_WIDTH,
+    wraps: isLive(stdout),
     write: (rendered) => stdout.write(rendered),
     say: (text) => stdout.write(line(text)),
     warn: (text) => stderr.write(line(text)),

@@ -8,7 +8,7 @@ export type ReportPaths = Partial<Record<keyof typeof renderers, string>>
 /** The file is the comment, and fits in one with room for a marker. */
 const MARKDOWN_FILE_BYTES = 65_000
 
-const renderers = {
+export const renderers = {
   json: async ({ outcome, mask }: Evaluation) => (await import('../report/json.js')).renderJson(outcome, { mask }),
   html: async ({ outcome, mask }: Evaluation) => (await import('../report/html.js')).renderHtml(outcome, { mask }),
   junit: async ({ outcome, mask }: Evaluation) => (await import('../report/junit.js')).renderJunit(outcome, { mask }),

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import picocolors from 'picocolors'
 import type { Mask } from '../core/secrets.js'
 import { diffRows, textRows } from './diff-rows.js'
@@ -17,14 +18,16 @@ export interface Screen {
   mask: Mask
   colours: ReturnType<typeof picocolors.createColors>
   width: number
+  wraps?: boolean
 }
 
 const WORD_MARKS = { same: ['', ''], gap: ['', ''], removed: ['[-', '-]'], added: ['{+', '+}'] }
 /** East Asian characters take two columns. So do emoji, which already count twice as surrogate pairs. */
 const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]/g
 
-export function screenOf(options: { mask: Mask; colour: boolean; width: number }): Screen {
-  return { mask: options.mask, colours: picocolors.createColors(options.colour), width: Math.max(40, options.width) }
+export function screenOf(options: { mask: Mask; colour: boolean; width: number; wraps?: boolean }): Screen {
+  const { mask, colour, width, wraps } = options
+  return { mask, colours: picocolors.createColors(colour), width: Math.max(40, width), wraps }
 }
 
 export function lineText(line: Line, { mask, colours }: Omit<Screen, 'width'>): string {
@@ -41,6 +44,20 @@ export function lineText(line: Line, { mask, colours }: Omit<Screen, 'width'>): 
 
 function widthOf(line: Line, mask: Mask): number {
   return lineText(line, { mask, colours: picocolors.createColors(false) }).replace(WIDE, '  ').length
+}
+
+/** Breaks at spaces, where the terminal would break inside a word or a number. */
+function wrapped(text: string, { width, wraps }: Screen): string[] {
+  if (!wraps) return [text]
+  const [first = '', ...words] = text.split(' ')
+  const lines: string[] = []
+  let line = first
+  for (const word of words) {
+    const fits = stripVTControlCharacters(`${line} ${word}`).replace(WIDE, '  ').length <= width
+    if (!fits) lines.push(line)
+    line = `${fits ? line : ' '} ${word}`
+  }
+  return [...lines, line]
 }
 
 /** Aligned columns or, where those would wrap, each row with its own labels. */
@@ -84,7 +101,7 @@ function blockLines(block: Block, screen: Screen): string[] {
   const leftOut = (items: Items<unknown>) => (items.count > items.max ? [colours.dim(omission(items, items.max))] : [])
   switch (block.kind) {
     case 'paragraph':
-      return block.lines.map((line) => lineText(line, screen))
+      return block.lines.flatMap((line) => wrapped(lineText(line, screen), screen))
     case 'text':
       return textRows(block.text, width - 4).map((row) => `  ${colours.dim('│')} ${row}`)
     case 'diff':
@@ -94,7 +111,10 @@ function blockLines(block: Block, screen: Screen): string[] {
     case 'table':
       return [...tableLines(block.columns, firstItems(block.rows), screen), ...leftOut(block.rows)]
     case 'list':
-      return [...firstItems(block.items).map((line) => `• ${lineText(line, screen)}`), ...leftOut(block.items)]
+      return [
+        ...firstItems(block.items).flatMap((line) => wrapped(`• ${lineText(line, screen)}`, screen)),
+        ...leftOut(block.items),
+      ]
     case 'groups': {
       const groups = firstItems(block.items).map((blocks) => blocks.flatMap((inner) => blockLines(inner, screen)))
       return spaced([...groups, leftOut(block.items)])

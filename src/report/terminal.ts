@@ -9,7 +9,10 @@ import { blocksLines, lineText, screenOf } from './terminal-blocks.js'
 const TERMINAL: Room = { openCases: 5, foldedCases: 3, rows: 20, answers: false, trend: false }
 const SIGNS = { good: '✔', bad: '✖', warning: '!', neutral: '•' }
 
-export function renderTerminal(outcome: Outcome, options: { mask: Mask; colour: boolean; width: number }): string {
+export function renderTerminal(
+  outcome: Outcome,
+  options: { mask: Mask; colour: boolean; width: number; wraps?: boolean },
+): string {
   const screen = screenOf({ ...options, mask: withTokenShapes(options.mask) })
   const { bold, green, red, yellow } = screen.colours
   const report = composeReport(outcome, screen.mask, TERMINAL)
