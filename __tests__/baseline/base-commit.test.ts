@@ -148,3 +148,12 @@ test('a shallow clone of one branch finds the default branch on origin', async (
   commit(folder, { 'unpushed.md': 'x' })
   expect(await localBase(await open(folder))).toEqual({ commit: fork, name: 'main', branch: 'main' })
 })
+
+test('a local branch that is behind origin gives way to it, so merged work is not counted as the change', async () => {
+  const { folder, fork, tip } = diverged()
+  git(folder, 'branch', '-f', 'main', fork)
+  git(folder, 'checkout', '-qb', 'later', tip)
+  const repository = await open(folder)
+  expect(await localBase(repository, 'main')).toEqual({ commit: tip, name: 'main', branch: 'main' })
+  expect((await localBase(repository, 'refs/heads/main')).commit).toBe(fork)
+})

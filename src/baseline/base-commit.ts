@@ -136,6 +136,14 @@ async function firstKnown(repository: Repository, names: readonly string[]): Pro
   return undefined
 }
 
+/** A local `main` that was never pulled would count the merged work of others as this change. */
+async function unlessStale(repository: Repository, tip: Tip, ref?: string): Promise<Tip> {
+  const fetched = ref && ref === tip.branch ? await resolveCommit(repository, `refs/remotes/origin/${ref}`) : undefined
+  if (fetched === undefined || fetched === tip.commit) return tip
+  const isBehind = (await repository.git.attempt(['merge-base', '--is-ancestor', tip.commit, fetched])).ok
+  return isBehind ? { ...tip, commit: fetched } : tip
+}
+
 /** A clone of one branch, as CI systems make, knows no other. Offline, the name is simply unknown. */
 async function onOrigin(repository: Repository, ancestry: Ancestry, ref?: string): Promise<Tip | undefined> {
   try {
@@ -164,7 +172,7 @@ export async function localBase(
     firstKnown(repository, ref === undefined ? DEFAULT_BRANCHES : [ref, `refs/remotes/origin/${ref}`]),
     openAncestry(repository),
   ])
-  const tip = known ?? (await onOrigin(repository, ancestry, ref))
+  const tip = known ? await unlessStale(repository, known, ref) : await onOrigin(repository, ancestry, ref)
   if (!tip) {
     throw new ConfigError(
       ref === undefined
