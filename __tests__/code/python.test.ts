@@ -22,6 +22,12 @@ describe.skipIf(!python)('Python', () => {
     expect(readdirSync(folder, { recursive: true }).filter((name) => name.includes('__pycache__'))).toEqual([])
   })
 
+  test('an exception names its line, without the carets that only fit under it', async () => {
+    const { call } = runnerOver({ 'app.py': 'def answer():\n    return 1 + {}.lower()' })
+    const { message } = await failureOf(call(py('app.py')))
+    expect(message).toMatch(/AttributeError.*line 2.*lower\(\)$/s)
+  })
+
   test('inline code is an expression or a function body', async () => {
     const { call } = runnerOver()
     const run = (source) => call(inline('python', source, ['output']), ['{"é": 1}'])

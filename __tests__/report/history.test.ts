@@ -37,3 +37,8 @@ test('a holdout case reads like one that does not exist', () => {
   const shown = (caseId) => renderHistory([main], { caseId, colour: false }).replace(caseId, '')
   expect(shown('secret')).toBe(shown('absent'))
 })
+
+test('a misspelt case gets a suggestion, but never that of a holdout case', () => {
+  expect(renderHistory([main], { caseId: 'lat', colour: false })).toContain('Did you mean "late"?')
+  expect(renderHistory([main], { caseId: 'secre', colour: false })).not.toContain('secret')
+})

@@ -22,7 +22,8 @@ export async function historyCommand(
   flags: Flags & { case?: string; limit?: number },
 ): Promise<number> {
   const limit = flags.limit ?? (flags.case === undefined ? RUNS_LISTED : RUNS_SEARCHED_FOR_A_CASE)
-  const { branches, problems } = await readHistory({ ...context, ...flags }, names, limit)
+  const wanted = names.map((name) => name.replace(/^origin\//, ''))
+  const { branches, problems } = await readHistory({ ...context, ...flags }, wanted, limit)
   const { terminal } = context
   if (branches.length > 0) terminal.write(renderHistory(branches, { caseId: flags.case, colour: terminal.colour }))
   return finish(context, problems)

@@ -1,5 +1,6 @@
 import type { CaseScore, StoredRun, VariantSummary } from '../core/history.js'
 import { plural } from '../core/plural.js'
+import { didYouMean } from '../core/suggest.js'
 import { groupBy } from './context.js'
 import { type Block, type Column, code, itemsOf, type Line, paragraph, strong } from './document.js'
 import { dollars, fraction, percent, shortCommit, sparkline, timestamp } from './figures.js'
@@ -161,10 +162,23 @@ export function renderHistory(
     caseId === undefined ? variantHistory(series) : caseHistory(caseId, series),
   )
   if (caseId !== undefined && blocks.length === 0 && points.length > 0) {
-    blocks.push(paragraph(['No stored run shows a case ', code(caseId), '. Holdout cases appear in totals only.']))
+    const shown = variants
+      .flatMap((series) => series.at(-1)?.scores ?? [])
+      .flatMap(({ id, holdout }) => (holdout ? [] : id))
+    const remedy = didYouMean(caseId, shown) || ' Holdout cases appear in totals only.'
+    blocks.push(paragraph(['No stored run shows a case ', code(caseId), `.${remedy}`]))
   }
   for (const { branch, runs } of branches)
-    if (runs.length === 0) blocks.push(paragraph(['No run is stored for ', code(branch), '.']))
+    if (runs.length === 0)
+      blocks.push(
+        paragraph([
+          'No run is stored for ',
+          code(branch),
+          '. The workflow stores one for each branch that it lists under ',
+          code('push'),
+          '.',
+        ]),
+      )
   const screen = screenOf({ mask: withTokenShapes((text) => text), colour, width: Number.POSITIVE_INFINITY })
   return withoutCommands(`${blocksLines(blocks, screen).join('\n')}\n`)
 }

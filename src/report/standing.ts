@@ -64,8 +64,13 @@ export function wayForward(outcome: Outcome): Block[] {
   }
   if (outcome.verdict !== 'incomplete') return []
   const failed = entriesWhere(outcome, (compared) => failureOf(compared) !== undefined)
-  const kinds = new Set(failed.map(({ compared }) => failureOf(compared)?.kind))
-  const passing = kinds.size > 0 && [...kinds].every((kind) => kind === 'transient' || kind === 'cancelled')
+  // The user's own code most often throws again.
+  const passing =
+    failed.length > 0 &&
+    failed.every(({ compared, variant }) => {
+      const kind = failureOf(compared)?.kind
+      return kind === 'cancelled' || (kind === 'transient' && variant.variant.kind !== 'target')
+    })
   const step = passing ? 'Run it again' : 'Deal with the cause above, then run it again'
   const kept = failed.length > 0 && outcome.calls.made > failed.length ? '; stored answers are not paid for twice' : ''
   return [paragraph([strong('This is neither a pass nor a regression.'), ` ${step}${kept}.`])]
