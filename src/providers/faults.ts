@@ -65,7 +65,9 @@ export function isFiltered({ error }: ErrorReply): boolean {
 export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault {
   const { headers, text, error } = reply
   const status = reply.status < 300 ? impliedStatus(error) : reply.status
-  const said = quote(asText(error.message) || text, route)
+  // OpenRouter's own message is only "Provider returned error".
+  const words = [asText(error.message), asText(asObject(error.metadata).raw)].filter(Boolean).join(': ')
+  const said = quote(words || text, route)
   // The rest of a body may repeat the prompt, which must not read as a spent quota or a bad key.
   const cause = JSON.stringify([error.code, error.type, error.details, asText(error.message).slice(0, 200)])
   const what = `${where(model, route)} ${reply.status < 300 ? 'sent an error' : `answered HTTP ${status}`}${said}`
@@ -107,7 +109,10 @@ export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault
     return fault('unavailable', `${keyRemedy(model, route)} It needs access to this model.`, { shared: 'model' })
   }
   if (status === 404 || status === 405 || status === 410 || UNKNOWN_MODEL.test(cause)) {
-    return fault('unavailable', `Check the model's name, and that ${model.baseUrl} serves it.`, { shared: 'model' })
+    const hint = URL.parse(model.baseUrl)?.pathname === '/' ? ' Most endpoints end in /v1.' : ''
+    return fault('unavailable', `Check the model's name, and that ${model.baseUrl} serves it.${hint}`, {
+      shared: 'model',
+    })
   }
   const setting = Object.keys(model.params).find((name) => error.param === name || said.includes(name))
   const remedy = setting
