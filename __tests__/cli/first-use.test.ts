@@ -176,3 +176,8 @@ test('a target that throws is not answered with "run it again" alone', async () 
   })
   expect((await promptgate(folder, ['run'])).stdout).toContain('Deal with the cause above')
 })
+
+test('history takes origin/main for main, and says how a run gets stored', async () => {
+  const { folder } = temporaryRepository(yesSuite())
+  expect((await promptgate(folder, ['history', 'origin/main'])).stdout).toMatch(/stored for main\. The workflow/)
+})
