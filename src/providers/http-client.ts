@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import { setFlagsFromString } from 'node:v8'
 import type { buildConnector, Dispatcher } from 'undici'
 import Agent from 'undici/lib/dispatcher/agent.js'
 import type { Route } from './route.js'
@@ -22,21 +23,29 @@ export interface HttpClient {
   destroy(): Promise<void>
 }
 
-// Each attempt has one deadline of its own.
+// Each attempt has one deadline of its own. Set on the request, since the proxy agent does not pass its own on.
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 }
+/** Node gives each of a host's addresses only 250 ms to connect, which is too little from another continent. */
+const ADDRESS_TIMEOUT_MS = 1000
 
 /** Uses `dispatch`, which spares each call the stream and the promises that `request` makes. */
 export function createHttpClient(): HttpClient {
+  // undici's parser is WebAssembly. V8 would optimise it after a few replies, and the process cannot end until it has.
+  setFlagsFromString('--wasm-tiering-budget=2000000000')
   // undici leaves a socket that is still connecting open, and with it the process.
   const closing = new AbortController()
   setMaxListeners(0, closing.signal)
-  const connect = { signal: closing.signal } as buildConnector.BuildOptions
-  const direct = new Agent({ ...NO_TIMEOUTS, connect })
+  const connect = {
+    signal: closing.signal,
+    autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT_MS,
+  } as buildConnector.BuildOptions
+  const direct = new Agent({ connect })
   const proxies = new Map<string, Promise<Dispatcher>>()
   const open = new Set<(reason: Error) => void>()
+  const onceReusable = createDelay()
 
   function proxyAgent(uri: string): Promise<Dispatcher> {
-    const options = { ...NO_TIMEOUTS, uri, proxyTls: connect, proxyTunnel: false }
+    const options = { uri, proxyTls: connect, requestTls: connect, proxyTunnel: false }
     const agent = proxies.get(uri) ?? import('undici').then(({ ProxyAgent }) => new ProxyAgent(options))
     proxies.set(uri, agent)
     return agent
@@ -52,7 +61,7 @@ export function createHttpClient(): HttpClient {
       }
       open.add(breakOff)
 
-      const request = { origin, path: url.slice(origin.length), method: 'POST', headers, body } as const
+      const request = { origin, path: url.slice(origin.length), method: 'POST', headers, body, ...NO_TIMEOUTS } as const
       const handler: Dispatcher.DispatchHandlers = {
         onConnect(abortRequest) {
           abort = abortRequest
@@ -67,7 +76,7 @@ export function createHttpClient(): HttpClient {
           receiver.onData(chunk)
           return true
         },
-        onComplete: () => end(),
+        onComplete: () => onceReusable(end),
         onError: end,
       }
       if (proxy === undefined) direct.dispatch(request, handler)
@@ -88,8 +97,27 @@ export function createHttpClient(): HttpClient {
   }
 }
 
+/**
+ * undici frees a connection one turn of the event loop after its reply. A call that is sent sooner opens a new one, so
+ * the replies of each turn are handed over together in the next.
+ */
+function createDelay(): (work: () => void) => void {
+  let waiting: (() => void)[] = []
+  function handOver(): void {
+    const due = waiting
+    waiting = []
+    setImmediate(() => {
+      for (const work of due) work()
+    })
+  }
+  return (work) => {
+    if (waiting.push(work) === 1) setImmediate(handOver)
+  }
+}
+
 function parseHeaders(raw: Buffer[]): Headers {
   const headers: Headers = new Map()
-  for (let i = 0; i < raw.length; i += 2) headers.set(String(raw[i]).toLowerCase(), String(raw[i + 1]))
+  for (let i = 0; i < raw.length; i += 2)
+    headers.set(raw[i]?.toString().toLowerCase() ?? '', raw[i + 1]?.toString() ?? '')
   return headers
 }
