@@ -38,7 +38,9 @@ async function act(env: Environment, signal: AbortSignal): Promise<number> {
     const workspace = resolve(env.GITHUB_WORKSPACE ?? '.')
     const cwd = resolve(workspace, inputs.workingDirectory)
     const api = createApi(job, signal)
-    const task = await taskOf(job, inputs, api, cwd)
+    const task = await taskOf(job, inputs, api, async () =>
+      (await import('./baseline/repository.js')).checkedOutBranch(cwd, { env, credentials: credentialsOf(job) }),
+    )
     if (task.kind === 'skip') {
       const [step, { publishSkip }] = await loadPublisher()
       publishSkip(task.reason, { step, mask })
@@ -78,9 +80,10 @@ function configName(workspace: string, cwd: string, { config }: Inputs): string 
   return path.replace(/(^|\/)promptgate\.ya?ml$/, '')
 }
 
+const credentialsOf = ({ serverUrl, token }: Job) => (token ? { serverUrl, token } : undefined)
+
 function sessionOptions(env: Environment, job: Job, inputs: Inputs, cwd: string, signal: AbortSignal): SessionOptions {
   const { shard, ...limits } = readSettings(env)
-  const { serverUrl, token } = job
   const write = (text: string): boolean => process.stdout.write(text)
   return {
     cwd,
@@ -90,7 +93,7 @@ function sessionOptions(env: Environment, job: Job, inputs: Inputs, cwd: string,
     signal,
     ...limits,
     ci: {
-      credentials: token ? { serverUrl, token } : undefined,
+      credentials: credentialsOf(job),
       shard: shard && { ...shard, run: String(job.run) },
     },
     onProgress: createProgress({ write, interactive: false, now: Date.now }).update,

@@ -2,20 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { openStore } from '../../src/baseline/store.js'
+import { gitServer } from '../support/git-server.js'
 import { cleanEnvironment, commit, git, temporaryFolder, temporaryRepository } from '../support/project.js'
-import {
-  answers,
-  contentsOf,
-  gitServer,
-  gitWithInput,
-  hook,
-  keep,
-  open,
-  runOf,
-  storedRefs,
-  storeIn,
-  textOf,
-} from './support.js'
+import { answers, contentsOf, gitWithInput, hook, keep, open, runOf, storedRefs, storeIn, textOf } from './support.js'
 
 const token = 'ghs_0123456789abcdef'
 const header = (secret) => `Basic ${btoa(`x-access-token:${secret}`)}`
@@ -67,6 +56,16 @@ test("a refused push gives the remote's words and keeps the data", async () => {
   const store = await storeIn(folder)
   expect((await save(store)).reason).toMatch(/hook declined.*Custom refs are not allowed/)
   expect(textOf(await store.readBaseline('main', first), 'a')).toBe('kept')
+})
+
+test.each([
+  'Unable to determine if workflow can be created or updated due to timeout; workflows scope may be required.',
+  'fatal error in commit_refs',
+])('a push that GitHub turns down with "%s" is made again', async (words) => {
+  const { folder, origin, save } = await withBaseline()
+  hook(origin, 'pre-receive', `test -e refused && exit 0; touch refused; echo '${words}'; exit 1`)
+  expect(await save(await storeIn(folder))).toEqual({ kind: 'saved' })
+  expect(existsSync(join(origin, 'refused'))).toBe(true)
 })
 
 test('a save that is killed while pushing keeps the data, and the next one works', async () => {

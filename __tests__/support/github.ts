@@ -1,11 +1,10 @@
-import { spawn } from 'node:child_process'
 import { mkdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { readIfThere, startBundle } from './bundle.js'
+import { gitServer } from './git-server.js'
 import { githubApi } from './github-api.js'
-import { serve } from './model-server.js'
-import { cleanEnvironment, commit, git, temporaryFolder, temporaryRepository, writeFiles } from './project.js'
+import { commit, git, temporaryFolder, temporaryRepository, writeFiles } from './project.js'
 
 const require = createRequire(import.meta.url)
 
@@ -20,39 +19,20 @@ export function examplePayload(event, wanted = (_payload) => true) {
   return structuredClone(examples.find(({ name }) => name === event).examples.find(wanted))
 }
 
-/** Serves `origin` over HTTP as GitHub does a private repo: reading needs a token, and pushing one that may write. */
-async function gitServer(origin) {
-  const url = await serve((request, response) => {
-    const credentials = Buffer.from(request.headers.authorization?.split(' ')[1] ?? '', 'base64').toString()
-    const token = credentials.split(':')[1]
-    if (![TOKEN, READ_ONLY_TOKEN].includes(token)) {
-      return response.writeHead(401, { 'www-authenticate': 'Basic realm="GitHub"' }).end()
-    }
-    if (token !== TOKEN && request.url.includes('git-receive-pack')) {
-      return response.writeHead(403, { 'content-type': 'text/plain' }).end('Write access to repository not granted.')
-    }
-    const [path, query = ''] = request.url.replace(`/${REPOSITORY}`, '').split('?')
-    const backend = spawn('git', ['http-backend'], {
-      env: {
-        ...cleanEnvironment,
-        GIT_PROJECT_ROOT: origin,
-        GIT_HTTP_EXPORT_ALL: '1',
-        GIT_PROTOCOL: request.headers['git-protocol'] ?? '',
-        HTTP_CONTENT_ENCODING: request.headers['content-encoding'] ?? '',
-        CONTENT_TYPE: request.headers['content-type'] ?? '',
-        PATH_INFO: path,
-        QUERY_STRING: query,
-        REMOTE_USER: 'x-access-token',
-        REQUEST_METHOD: request.method,
-      },
-      stdio: ['pipe', 'pipe', 'ignore'],
-    })
-    request.pipe(backend.stdin).on('error', () => {})
-    // A CGI reply is an HTTP reply without the status line.
-    request.socket.write('HTTP/1.1 200 OK\r\nConnection: close\r\n')
-    backend.stdout.pipe(request.socket)
-  })
-  return url
+/** As GitHub guards a private repo: reading needs a token, and pushing one that may write. */
+function demandToken(request, response) {
+  const credentials = Buffer.from(request.headers.authorization?.split(' ')[1] ?? '', 'base64').toString()
+  const token = credentials.split(':')[1]
+  if (request.headersDistinct.authorization?.length > 1) {
+    return response.writeHead(400, { 'content-type': 'text/plain' }).end('Duplicate header: "Authorization"')
+  }
+  if (![TOKEN, READ_ONLY_TOKEN].includes(token)) {
+    return response.writeHead(401, { 'www-authenticate': 'Basic realm="GitHub"' }).end()
+  }
+  if (token !== TOKEN && request.url.includes('git-receive-pack')) {
+    return response.writeHead(403, { 'content-type': 'text/plain' }).end('Write access to repository not granted.')
+  }
+  return false
 }
 
 function parseOutputs(text) {
@@ -77,7 +57,7 @@ function parseAnnotations(stdout) {
 export async function fakeGitHub(files, { env: jobEnv = {}, http = false } = {}) {
   const { folder: clone, origin, first } = temporaryRepository(files)
   const api = await githubApi({ repository: REPOSITORY, writeToken: TOKEN, readToken: READ_ONLY_TOKEN })
-  const serverUrl = http ? await gitServer(origin) : api.url
+  const serverUrl = http ? (await gitServer(origin, demandToken)).serverUrl : api.url
   const tip = (ref) => git(origin, 'rev-parse', ref)
   let runs = 1000
 
@@ -267,6 +247,7 @@ export async function fakeGitHub(files, { env: jobEnv = {}, http = false } = {})
 
   return {
     api,
+    serverUrl,
     origin,
     first,
     tip,

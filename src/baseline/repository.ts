@@ -14,9 +14,11 @@ import {
   quietEnvironment,
 } from './git-settings.js'
 import { createPatience } from './patience.js'
-import { findRoot } from './root.js'
+import { findRoot, trustingFlags } from './root.js'
 import { once } from './scheduling.js'
 import { type Checkout, createScratch, type Scratch } from './scratch.js'
+
+const OLDEST_MINOR_VERSION = 32
 
 export interface Repository {
   root: string
@@ -41,10 +43,18 @@ interface RepositoryOptions {
   signal?: AbortSignal
 }
 
+/** An older git ignores settings in the environment, and then fails in words that say nothing of its age. */
+async function refuseOldGit(git: Git): Promise<void> {
+  const [version, major, minor] = /(\d+)\.(\d+)\S*/.exec((await git.run(['version'])).toString()) ?? []
+  if (Number(major) > 2 || !(Number(minor) < OLDEST_MINOR_VERSION)) return
+  throw new GitError(`promptgate needs git 2.${OLDEST_MINOR_VERSION} or later, and this is ${version}. Update git.`)
+}
+
 async function inspect(git: Git, root: string, credentials?: Credentials): Promise<Checkout> {
   const [listing, places] = await Promise.all([
     git.run(['config', '--list', '-z']),
     git.run(['rev-parse', '--git-path', 'objects', '--git-path', 'shallow', '--git-common-dir']),
+    refuseOldGit(git),
   ])
   const [objects = '', shallowFile = '', gitFolder = ''] = linesOf(places).map((path) => resolve(root, path))
   const settings = parseSettings(listing)
@@ -72,8 +82,7 @@ export async function openRepository(folder: string, options: RepositoryOptions)
     secrets: credentials?.token ? [credentials.token, basicCredential(credentials.token)] : [],
     running: new Set<ChildProcess>(),
   }
-  // In a container job the workspace has another owner, and actions/checkout trusts it only during its own step.
-  const git = createGit({ ...launch, flags: credentials ? ['-c', `safe.directory=${root}`] : [] })
+  const git = createGit({ ...launch, flags: credentials ? trustingFlags(root) : [] })
   const checkout = once(() => inspect(git, root, credentials))
   let home: string | undefined
   let closed = false
@@ -123,4 +132,10 @@ export async function headCommit(repository: Repository): Promise<string> {
   const head = await resolveCommit(repository, 'HEAD')
   if (head === undefined) throw new GitError('This repository has no commit yet. Commit your files first.')
   return head
+}
+
+/** Its full ref. Undefined for a detached HEAD, and outside a repository. */
+export async function checkedOutBranch(folder: string, options: RepositoryOptions): Promise<string | undefined> {
+  const exit = await (await openRepository(folder, options))?.git.attempt(['symbolic-ref', '-q', 'HEAD'])
+  return exit && linesOf(exit.stdout)[0]
 }

@@ -8,3 +8,6 @@ export function findRoot(folder: string): string | undefined {
     if (dirname(current) === current) return undefined
   }
 }
+
+/** Git's flags for a job in a container: the workspace has another owner, and actions/checkout trusts it only for itself. */
+export const trustingFlags = (root: string): string[] => ['-c', `safe.directory=${root}`]

@@ -10,8 +10,12 @@ import { mirror, readSnapshot, type Snapshot } from './snapshot.js'
 import { isGzipped, type Manifest, pathsOf } from './stored-format.js'
 
 const RACE_LIMIT_MS = 120_000
-/** Another writer may hold the ref's lock and not yet have moved it. */
-const LOCKED = /cannot lock|failed to (update|lock)|unable to update/i
+/**
+ * Another writer may hold the ref's lock and not yet have moved it. GitHub also turns a push down when its own storage
+ * fails, or its search for workflow files takes too long.
+ */
+const MAY_PASS =
+  /cannot lock|failed to (update|lock)|unable to update|due to timeout|commit_refs|Internal Server Error|\((failure|failed)\)/i
 
 interface Update {
   manifest: Manifest
@@ -76,7 +80,7 @@ export function openStoredRef(repository: Repository, ref: string): StoredRef {
         const deadline = Date.now() + RACE_LIMIT_MS
         // What the run read at its start is usually still the tip. If not, the push is rejected.
         let stored = last ? last.stored : await fetch()
-        for (let attempt = 1, lockedOut = 0; ; attempt++) {
+        for (let attempt = 1, refusals = 0; ; attempt++) {
           const started = Date.now()
           const update = await merge(stored)
           const refusal = update && (await commitAndPush(stored, update))
@@ -86,7 +90,7 @@ export function openStoredRef(repository: Repository, ref: string): StoredRef {
           await sleep(Math.random() * Math.min(attempt - 1, 8) * Math.min(Date.now() - started, 1000))
           const before = stored?.commit
           stored = await fetch()
-          if (stored?.commit === before && !(LOCKED.test(refusal) && ++lockedOut < 5)) throw new GitError(refusal)
+          if (stored?.commit === before && !(MAY_PASS.test(refusal) && ++refusals < 5)) throw new GitError(refusal)
         }
       }),
   }

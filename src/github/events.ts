@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process'
 import { ConfigError } from '../core/errors.js'
 import { type Api, readPullRequest } from './api.js'
 import type { Inputs } from './inputs.js'
@@ -10,7 +9,12 @@ import type { Task } from './task.js'
 const BRANCHES = 'refs/heads/'
 const QUEUE_BRANCHES = `${BRANCHES}gh-readonly-queue/`
 
-export async function taskOf(job: Job, inputs: Inputs, api: Api, folder: string): Promise<Task> {
+export async function taskOf(
+  job: Job,
+  inputs: Inputs,
+  api: Api,
+  checkedOutBranch: () => Promise<string | undefined>,
+): Promise<Task> {
   if (inputs.approval && job.event !== 'workflow_dispatch') {
     throw new ConfigError(
       `The inputs "pull-request" and "commit" approve a run only under workflow_dispatch, and this event is ${job.event}.`,
@@ -28,9 +32,9 @@ export async function taskOf(job: Job, inputs: Inputs, api: Api, folder: string)
     case 'merge_group':
       return mergeGroupTask(api, payload)
     case 'workflow_dispatch':
-      return inputs.approval ? dispatchedTask(job, api, inputs.approval) : refreshTask(job, folder)
+      return inputs.approval ? dispatchedTask(job, api, inputs.approval) : refreshTask(job, await checkedOutBranch())
     case 'schedule':
-      return refreshTask(job, folder)
+      return refreshTask(job, await checkedOutBranch())
     default:
       throw new ConfigError(
         `promptgate has nothing to do on the event ${job.event}. Run it on push, pull_request, merge_group, schedule, ` +
@@ -62,10 +66,9 @@ function numbersIn({ head_commit: head, commits }: Payload): number[] {
   return [...new Set(matches.map((match) => Number(match[1])))]
 }
 
-function refreshTask(job: Job, folder: string): Task {
-  // A schedule always fires on the default branch, so a job that refreshes another one checks that one out.
-  const checkedOut = spawnSync('git', ['branch', '--show-current'], { cwd: folder, encoding: 'utf8' }).stdout?.trim()
-  const ref = checkedOut ? BRANCHES + checkedOut : job.ref
+/** A schedule always fires on the default branch, so a job that refreshes another one checks that one out. */
+function refreshTask(job: Job, checkedOut: string | undefined): Task {
+  const ref = checkedOut ?? job.ref
   const push = { branch: ref.slice(BRANCHES.length), refresh: true, pullRequestHints: [] }
   return withoutBaseline(ref) ?? { kind: 'record', push }
 }

@@ -4,7 +4,7 @@ import { ConfigError, messageOf } from '../core/errors.js'
 import { hashFiles } from '../core/file-hash.js'
 import { type Files, MAX_FILE_BYTES } from '../core/files.js'
 
-export function workTreeFiles(root: string): Files {
+export function workTreeFiles(root: string, gitFlags: readonly string[] = []): Files {
   function stat(path: string): Stats | undefined {
     try {
       return statSync(resolve(root, path), { throwIfNoEntry: false })
@@ -40,7 +40,7 @@ export function workTreeFiles(root: string): Files {
     const named = patterns.filter(isFile)
     if (named.length === patterns.length) return [...new Set(named)].sort()
     const { matchInWorkTree } = await import('./work-tree-search.js')
-    return (await matchInWorkTree(root, patterns, named)).filter(isFile)
+    return (await matchInWorkTree({ root, gitFlags }, patterns, named)).filter(isFile)
   }
 
   return {
