@@ -1,7 +1,7 @@
 import type { Answer } from '../core/answer.js'
 import { CallError } from '../core/errors.js'
-import type { Model } from '../core/model.js'
-import type { Request, Target } from '../core/request.js'
+import { modelDigest } from '../core/fingerprint.js'
+import type { Request } from '../core/request.js'
 
 export interface Cap {
   dollars: number
@@ -39,8 +39,14 @@ function sizeOf(request: PaidRequest): number {
   return JSON.stringify(request.kind === 'model' ? request.messages : request.input).length
 }
 
+/** By its settings, since each case's own check may have a copy of one model. */
+function payeeOf(request: PaidRequest): string {
+  if (request.kind === 'target') return request.target.version
+  return `${modelDigest(request.model)} ${request.model.price?.input} ${request.model.price?.output}`
+}
+
 export function createBudget(cap: Cap): Budget {
-  const experiences = new Map<Model | Target, Experience>()
+  const experiences = new Map<string, Experience>()
   const queue: Waiting[] = []
   let spent = 0
   let reserved = 0
@@ -48,7 +54,7 @@ export function createBudget(cap: Cap): Budget {
   let unpricedCalls = 0
 
   function experienceOf(request: PaidRequest): Experience {
-    const payee = request.kind === 'target' ? request.target : request.model
+    const payee = payeeOf(request)
     const experience = experiences.get(payee) ?? { answered: 0, underWay: 0, dearest: 0, largest: 1, unpriced: false }
     experiences.set(payee, experience)
     return experience
