@@ -164,3 +164,26 @@ test('a key that the model repeats is in no report, log or stored answer', async
   expect(JSON.stringify(run)).not.toContain(server.env.OPENAI_API_KEY)
   expect(() => git(folder, 'grep', '--no-index', '--no-exclude-standard', server.env.OPENAI_API_KEY)).toThrow()
 })
+
+test('max-cost holds when every case names its own judge', async () => {
+  const server = await modelServer(() => '{"reason": "Fine.", "pass": true}')
+  const judge = { id: 'openai:judge', price: { input: 1000, output: 0 } }
+  const cases = Array.from({ length: 20 }, (_, n) => ({ id: `c${n}`, checks: [{ rubric: `Rule ${n}`, judge }] }))
+  const folder = temporaryFolder({
+    'promptgate.yaml': {
+      'max-cost': 0.05,
+      suites: { main: { variants: { saved: { recorded: 'answers.jsonl' } }, cases } },
+    },
+    'answers.jsonl': cases.map(({ id }) => JSON.stringify({ id, output: 'yes' })).join('\n'),
+  })
+  expect([(await evaluate(folder, ['run'], server.env)).code, server.requests.length]).toEqual([3, 5])
+})
+
+test.each([
+  ['Expected', 'expected'],
+  ['hold_out', 'holdout'],
+])('a field %s that nothing reads is not taken for a plain variable', async (field, meant) => {
+  const suite = { cases: [{ question: 'q', [field]: true }], checks: ['json'] }
+  const run = await evaluate(temporaryFolder(yesSuite({ suite })), ['run', '--dry-run'])
+  expect([run.code, run.stderr]).toEqual([2, expect.stringContaining(`Write "${meant}"`)])
+})

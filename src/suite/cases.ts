@@ -21,6 +21,8 @@ export interface Demands {
   steps: string[]
 }
 
+const GUARDING_FIELDS = ['expected', 'checks', 'holdout']
+
 export async function loadCases(config: SuiteConfig, demands: Demands, context: SuiteContext): Promise<Case[]> {
   const { sources, locate } = context
   const inChecks = JSON.stringify(config.checks ?? []).match(/(?<=\{\{\s*)\w+/g) ?? []
@@ -33,6 +35,7 @@ export async function loadCases(config: SuiteConfig, demands: Demands, context: 
   )
   located(locate('cases'), () => sources.files.preload(named))
   const rows = written.map((row) => withFileContents(row, sources))
+  refuseMisspeltFields(rows, columns)
 
   const unnamed = rows.map((row) => ({
     row,
@@ -63,6 +66,23 @@ export async function loadCases(config: SuiteConfig, demands: Demands, context: 
   })
   refuseStrayQuarantine([...quarantine.keys()], cases, context)
   return cases
+}
+
+/** Taken for a plain variable, `Expected` would go unchecked and `hold_out` would be shown. */
+function refuseMisspeltFields(rows: Row[], used: string[]): void {
+  const seen = new Set(used)
+  for (const { value, location } of rows) {
+    for (const name in value) {
+      if (seen.has(name)) continue
+      seen.add(name)
+      const meant = name.toLowerCase().replace(/[-_ ]/g, '')
+      if (GUARDING_FIELDS.includes(meant) && !name.startsWith('_'))
+        throw new ConfigError(
+          `no template reads the field "${name}". Write "${meant}", or give it another name.`,
+          location,
+        )
+    }
+  }
 }
 
 function inputOf(fields: JsonObject, { reads, readsAll }: Demands): JsonObject {
