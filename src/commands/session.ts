@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path'
 import { openJournal } from '../baseline/journal.js'
 import type { Repository } from '../baseline/repository.js'
+import { trustingFlags } from '../baseline/root.js'
 import { createCodeRunner } from '../code/runner.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
@@ -52,7 +53,7 @@ export interface Session extends Place {
   /** Plain text for the report. */
   notices: string[]
   /** By default the work tree. `head` is given when loading a base. */
-  load(side?: { files: Files; trusted?: Files; head?: Project }): Promise<Project>
+  load(side?: { files: Files; trusted?: Files; head?: Project; configPath?: string }): Promise<Project>
   /** A ConfigError outside a git repository. */
   repository(): Promise<Repository>
   /** The local answers, opened once for each call. Undefined in the Action. */
@@ -72,7 +73,9 @@ export async function withSession<Done>(
     const repositories = await import('../baseline/repository.js')
     const repository = await repositories.openRepository(root, { env, credentials: ci?.credentials })
     if (!repository) {
-      const remedy = ci ? 'Run actions/checkout first, on a runner that has git.' : 'Use "promptgate run" without one.'
+      const remedy = ci
+        ? 'Run actions/checkout first, on a runner that has git.'
+        : 'Run "git init" and commit, or use "promptgate run", which needs none.'
       throw new ConfigError(`${root} is not in a git repository. ${remedy}`)
     }
     closers.push(() => repository.close())
@@ -85,12 +88,16 @@ export async function withSession<Done>(
     configPath,
     startedAt: Date.now(),
     notices: [],
-    load({ files, trusted, head } = { files: workTreeFiles(root) }) {
+    load(
+      { files, trusted, head, configPath: path = configPath } = {
+        files: workTreeFiles(root, ci && trustingFlags(root)),
+      },
+    ) {
       const codeFiles = trusted ?? files
       const headFolder = codeFiles.commit && root
       const code = createCodeRunner({ files: codeFiles, env, signal, headFolder, concurrency: options.concurrency })
       closers.push(() => code.close().then(() => codeFiles.close()))
-      return loadProject({ files, configPath, env, code, trusted, head })
+      return loadProject({ files, configPath: path, env, code, trusted, head })
     },
     repository: () => (opening ??= openRepository()),
     journal: () => (ci ? undefined : openJournal(join(root, dirname(configPath), '.promptgate'))),
