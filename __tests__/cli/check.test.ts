@@ -1,8 +1,8 @@
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { evaluate } from '../support/bundle.js'
 import { modelServer } from '../support/model-server.js'
-import { commit, git, jsonl, temporaryRepository, writeFiles } from '../support/project.js'
+import { commit, git, jsonl, temporaryFolder, temporaryRepository, writeFiles } from '../support/project.js'
 import { changesOf, firstVariant, yesSuite } from '../support/suites.js'
 
 const breaksQ1 = ({ system, user }) => (system.includes('Edited') && user === 'q1' ? 'no' : 'yes')
@@ -130,4 +130,153 @@ test('a dry run counts both sides and calls nothing', async () => {
   const run = await checkChange(yesSuite(), { 'prompt.md': 'Edited.' }, breaksQ1, ['--dry-run'])
   expect([run.code, run.server.requests.length]).toEqual([0, 0])
   expect(run.result).toMatchObject({ verdict: null, calls: { planned: 8, made: 0 } })
+})
+
+const edited = { 'prompt.md': 'Edited.' }
+const BROKEN_C1 = { c0: 'same', c1: 'regressed', c2: 'same', c3: 'same' }
+const config = yesSuite()['promptgate.yaml']
+const { main } = config.suites
+const casesWith = (fields, length = 4) =>
+  jsonl(Array.from({ length }, (_, n) => ({ id: `c${n}`, question: `q${n}`, expected: 'yes', ...fields(n) })))
+
+test.each([
+  [
+    'renames its suite and adds another',
+    {
+      'promptgate.yaml': {
+        suites: { renamed: main, other: { ...main, variants: { v: { user: 'Hi' } }, cases: [{ expected: 'yes' }] } },
+      },
+    },
+  ],
+  [
+    'renames its variant and adds another',
+    yesSuite({ suite: { variants: { renamed: main.variants.current, other: { user: '{{ question }}?' } } } }),
+  ],
+  ['renames the config', { 'promptgate.yaml': null, 'promptgate.yml': config }],
+])('a break is found in a change that also %s', async (_, change) => {
+  expect(changesOf(await checkChange(yesSuite(), { ...change, ...edited }, breaksQ1))).toEqual(BROKEN_C1)
+})
+
+test('variants that cannot be paired are named as not compared', async () => {
+  const on = (model) => yesSuite({ cases: 1, suite: { model } })
+  const run = await checkChange(on(['openai:a', 'openai:b']), on(['openai:c', 'openai:d']), breaksQ1)
+  expect(run.result.nothingToCompare).toContain('current@openai:c, current@openai:d replaces which of current@openai:a')
+})
+
+test('cases that no commit has serve the base too', async () => {
+  const run = await checkChange({ ...yesSuite(), '.gitignore': 'cases.jsonl' }, edited, breaksQ1)
+  expect(changesOf(run)).toEqual(BROKEN_C1)
+})
+
+test('so do cases outside the repository', async () => {
+  const outside = basename(temporaryFolder({ 'cases.jsonl': casesWith(() => ({})) }))
+  const run = await checkChange(yesSuite({ suite: { cases: `../${outside}/*.jsonl` } }), edited, breaksQ1)
+  expect(changesOf(run)).toEqual(BROKEN_C1)
+})
+
+test('a prompt that no commit has is incomplete, while committing a forgotten one mends the base', async () => {
+  const before = { ...yesSuite(), '.gitignore': 'prompt.md' }
+  const run = await checkChange(before, edited, breaksQ1)
+  expect([run.code, run.server.requests.length]).toEqual([3, 0])
+  expect(run.stdout).toContain('prompt.md is not committed')
+  expect((await checkChange(before, { '.gitignore': null }, breaksQ1)).result).toMatchObject({
+    verdict: 'pass',
+    base: null,
+  })
+})
+
+test('a broken base quotes no holdout case', async () => {
+  const held = { id: 'zebra', question: 'q0', holdout: true }
+  const run = await checkChange(
+    { ...yesSuite(), 'cases.jsonl': jsonl([held]) },
+    { 'cases.jsonl': jsonl([{ ...held, expected: 'yes' }]) },
+    breaksQ1,
+  )
+  expect(run.result.nothingToCompare).toContain('cases.jsonl:1')
+  expect(run.stdout + run.markdown + JSON.stringify(run.result)).not.toContain('zebra')
+})
+
+test('new ids on top of a new output format do not hide the case that it breaks', async () => {
+  const after = { 'prompt.md': 'JSON.', 'cases.jsonl': casesWith((n) => ({ id: `n${n}`, expected: { ok: true } })) }
+  const reply = ({ system, user }) => (system === 'JSON.' ? JSON.stringify({ ok: user !== 'q1' }) : 'yes')
+  const run = await checkChange(yesSuite(), after, reply)
+  expect(changesOf(run)).toMatchObject({ n0: 'changed', n1: 'regressed' })
+  expect(run.result.headline).toContain('checks changed')
+})
+
+test('a check that goes along with all the cases is named in the headline', async () => {
+  const after = { ...yesSuite(), 'cases.jsonl': casesWith((n) => ({ id: `n${n}`, question: `z${n}` })) }
+  const run = await checkChange(yesSuite({ suite: { checks: [{ contains: 'y' }] } }), after, breaksQ1)
+  expect(run.result.headline).toContain('checks changed')
+})
+
+test('new ids do not hide a break in what a prompt function imports', async () => {
+  const before = {
+    ...yesSuite({ suite: { variants: { current: { prompt: { module: 'prompt.mjs' } } } } }),
+    'prompt.mjs': `import system from './system.mjs'
+      export default ({ question }) => [{ role: 'system', content: system }, { role: 'user', content: question }]`,
+    'system.mjs': "export default 'Say yes.'",
+  }
+  const after = { 'system.mjs': "export default 'Edited.'", 'cases.jsonl': casesWith((n) => ({ id: `n${n}` })) }
+  expect(changesOf(await checkChange(before, after, breaksQ1)).n1).toBe('regressed')
+})
+
+test('a case that is edited in a field which only another variant reads is still compared', async () => {
+  const variants = { ...main.variants, hinted: { user: '{{ question }} {{ hint }}' } }
+  const before = { ...yesSuite({ suite: { variants } }), 'cases.jsonl': casesWith(() => ({ hint: 'old' })) }
+  const after = { ...edited, 'cases.jsonl': casesWith((n) => ({ hint: n === 1 ? 'new' : 'old' })) }
+  const run = await checkChange(before, after, breaksQ1)
+  expect(changesOf(run)).toEqual(BROKEN_C1)
+  expect(run.result.suites[0].variants[1].cases[1].change).toBe('edited')
+})
+
+test('a step that is renamed and broken at once is still read by its check', async () => {
+  const chain = (name, system) => {
+    const steps = [
+      { name, system, user: '{{ question }}' },
+      { name: 'last', user: `Given {{ steps.${name} }}` },
+    ]
+    return yesSuite({ suite: { variants: { current: { steps } }, checks: [{ equals: 'yes', step: name }] } })
+  }
+  expect(changesOf(await checkChange(chain('old', 'Say yes.'), chain('new', 'Edited.'), breaksQ1))).toEqual(BROKEN_C1)
+})
+
+test.each([
+  ['meets', ['q0', 'hard'], 'fail'],
+  ['misses', ['q0', 'q1', 'hard'], 'pass'],
+])('editing a case below a limit that the whole base %s', async (_, failing, verdict) => {
+  const after = { 'cases.jsonl': casesWith((n) => (n === 1 ? { question: 'hard' } : {})) }
+  const reply = ({ user }) => (failing.includes(user) ? 'no' : 'yes')
+  const run = await checkChange(yesSuite({ suite: { 'min-pass-rate': 0.75 } }), after, reply)
+  expect(run.result).toMatchObject({ verdict, grounds: [{ kind: 'limit' }] })
+})
+
+test('a row for a new case does not pass for recording a changed prompt again', async () => {
+  const variants = { current: { ...main.variants.current, recorded: 'answers.jsonl' } }
+  const recorded = (cases, output = 'yes') => ({
+    ...yesSuite({ cases, suite: { variants } }),
+    'answers.jsonl': jsonl(
+      Array.from({ length: cases }, (_, n) => ({ id: `c${n}`, output: n === 0 ? output : 'yes' })),
+    ),
+  })
+  expect((await checkChange(recorded(2), { ...recorded(3), ...edited }, breaksQ1)).code).toBe(3)
+  expect((await checkChange(recorded(2, 'no'), { ...recorded(3), ...edited }, breaksQ1)).code).toBe(0)
+  const reworded = { 'cases.jsonl': casesWith((n) => (n === 1 ? { question: 'new' } : {}), 2) }
+  expect((await checkChange(recorded(2), reworded, breaksQ1)).markdown).toContain('recorded for the old input')
+})
+
+test.each([
+  ['yes', 'pass'],
+  ['no', 'incomplete'],
+])('a change that answers %s where the base’s code throws is %s', async (answer, verdict) => {
+  const app = (onQ1) => ({
+    ...yesSuite({
+      cases: 2,
+      suite: { variants: { current: { target: { module: 'app.mjs', 'depends-on': 'app.mjs' } } } },
+    }),
+    'app.mjs': `export default ({ question }) => { if (question === 'q1') ${onQ1}; return 'yes' }`,
+  })
+  const run = await checkChange(app("throw new Error('boom')"), app(`return '${answer}'`), breaksQ1)
+  expect(run.result.verdict).toBe(verdict)
+  expect(run.markdown).toContain('boom')
 })

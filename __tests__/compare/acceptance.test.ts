@@ -43,3 +43,11 @@ test('never turns an error into a pass', async () => {
   expect((await apply([regression, failing])).comparison.verdict).toBe('incomplete')
   expect(await apply([failing])).toMatchObject({ state: 'not-needed', comparison: { verdict: 'incomplete' } })
 })
+
+test('lapses when an extract changes, though no request does', async () => {
+  const extracting = (definition) =>
+    judge(screened([row(regression)], { variant: { steps: [{ name: 'answer', extract: { definition } }] } }))
+  const acceptance = { by: 'maintainer', at: 0, fingerprints: acceptedFingerprints(await extracting('tag: answer')) }
+  expect(applyAcceptance(await extracting('tag: answer'), acceptance).state).toBe('accepted')
+  expect(applyAcceptance(await extracting('tag: anser'), acceptance).state).toBe('lapsed')
+})

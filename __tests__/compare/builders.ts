@@ -14,7 +14,15 @@ export function caseOf(fields, reads = ['q'], rest = {}) {
 
 export function variantOf(name, { model = name.split('@')[1] ?? 'm', text = name.split('@')[0], ...rest } = {}) {
   const steps = [{ name: 'answer', model: { id: model, name: model, params: {} } }]
-  return { name, prompt: name.split('@')[0], kind: 'model', steps, parts: [{ label: 'user', text }], location, ...rest }
+  return {
+    name,
+    prompt: name.split('@')[0],
+    kind: 'model',
+    steps,
+    parts: [{ label: 'user', text, location }],
+    location,
+    ...rest,
+  }
 }
 
 export function suiteOf(rest = {}) {

@@ -9,10 +9,12 @@ test.each([
   ['a head that alone is rejected', { base: true, head: error('rejected') }],
   ['a missing key on both sides', { base: error('unavailable'), head: error('unavailable') }],
   ['a rejected added case', { head: error('rejected'), unpaired: 'added' }],
-  ...['transient', 'budget', 'quota', 'check', 'withheld', 'cancelled'].map((kind) => [
+  ...['transient', 'budget', 'quota', 'withheld', 'cancelled'].map((kind) => [
     `a ${kind} error on the base`,
     { base: error(kind), head: true },
   ]),
+  ['a judge error on the base', { base: error('check'), head: true, about: { checks: [{ models: [{}] }] } }],
+  ['a check error on the base of a case that the head fails', { base: error('check'), head: false }],
   ['a fresh head that errs', { ...broken, freshHead: error('transient') }],
   ['a fresh base that errs', { ...broken, freshBase: error('quota') }],
   ['a cost cap during confirmation', { ...broken, freshHead: (n) => (n < 3 ? false : error('budget')) }],
@@ -64,13 +66,12 @@ test('with nothing stored, a base that would run the head’s code lets no faili
   expect([await verdictWith(false), await verdictWith(true)]).toEqual(['incomplete', 'pass'])
 })
 
-test('like errors make one ground, and nothing scored is nothing evaluated', async () => {
+test('like errors make one ground, which also explains why nothing was scored', async () => {
   const failing = (index) => row({ id: `c${index}`, head: error('transient', `HTTP 520, request req_${index}a`) })
   const cases = [...Array(40).keys()].map(failing).concat(row({ head: error('quota', 'Spent.') }))
   const { verdict, grounds } = await judge(screened(cases, { noBase: true }), { mode: 'run' })
   expect(verdict).toBe('incomplete')
   expect(grounds.map(({ message }) => message)).toEqual([
-    'No case was scored: nothing evaluated.',
     '40 cases of s could not be evaluated: HTTP 520, request req_0a',
     '1 case of s could not be evaluated: Spent.',
   ])
@@ -94,4 +95,9 @@ test('an error on a quarantined case does not gate; one in a suite that only rep
 
 test('a call withheld from a quarantined case, as in a dry run, draws no caveat', async () => {
   expect((await beside({ base: true, head: error('withheld'), about: { quarantine: 'vague' } })).caveats).toEqual([])
+})
+
+test('a code check that cannot read the base’s answer does not block the change that mends it', async () => {
+  const { verdict, caveats } = await beside({ base: error('check'), head: true })
+  expect([verdict, caveats]).toEqual(['pass', [expect.stringContaining('only an error on the base')]])
 })

@@ -1,14 +1,24 @@
 import type { ComparedCase, ComparedVariant, Comparison } from '../core/comparison.js'
+import { digest } from '../core/fingerprint.js'
 import type { Acceptance } from '../core/history.js'
 import { verdictOf } from './verdict.js'
 
 const variantsOf = (comparison: Comparison) => comparison.suites.flatMap(({ variants }) => variants)
-const fingerprintOf = ({ head }: ComparedCase) => head?.fingerprint ?? ''
-const newRequests = ({ cases }: ComparedVariant) => cases.filter((entry) => entry.newRequest && fingerprintOf(entry))
+const newRequests = ({ cases }: ComparedVariant) => cases.filter((entry) => entry.newRequest && entry.head?.fingerprint)
+
+/** With the `extract`, which can break a case without changing its request. */
+function fingerprintOf({ variant }: ComparedVariant, { head }: ComparedCase): string {
+  const extracts = [...variant.steps, head?.case].flatMap((owner) => owner?.extract?.definition ?? [])
+  const fingerprint = head?.fingerprint ?? ''
+  return extracts.length === 0 ? fingerprint : digest(JSON.stringify([fingerprint, extracts]))
+}
 
 /** Only what the change brings, so that other changes to the base branch leave an acceptance standing. */
 export function acceptedFingerprints(comparison: Comparison): string[] {
-  return [...new Set(variantsOf(comparison).flatMap(newRequests).map(fingerprintOf))].sort()
+  const fingerprints = variantsOf(comparison).flatMap((variant) =>
+    newRequests(variant).map((entry) => fingerprintOf(variant, entry)),
+  )
+  return [...new Set(fingerprints)].sort()
 }
 
 /** The regressions stay listed. What could not be evaluated cannot be accepted. */
@@ -29,11 +39,11 @@ export function applyAcceptance(
  * without replacing any, and are let through as long as they got no worse.
  */
 function covers(accepted: ReadonlySet<string>, variants: readonly ComparedVariant[]): boolean {
-  const present = new Set(variants.flatMap(({ cases }) => cases.map(fingerprintOf)))
+  const present = new Set(variants.flatMap((variant) => variant.cases.map((entry) => fingerprintOf(variant, entry))))
   const noneReplaced = [...accepted].every((fingerprint) => present.has(fingerprint))
   return variants.every((variant) => {
     const requests = newRequests(variant)
-    const unseen = requests.filter((entry) => !accepted.has(fingerprintOf(entry)))
+    const unseen = requests.filter((entry) => !accepted.has(fingerprintOf(variant, entry)))
     return unseen.length === 0 || (noneReplaced && unseen.length < requests.length && unseen.every(isNoWorse))
   })
 }

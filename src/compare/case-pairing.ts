@@ -12,7 +12,7 @@ export interface CasePairing {
 const ABOUT_THE_CASE = ['id', 'expected', 'checks', 'tags', 'holdout', 'quarantine']
 
 /** In the head's order, with the removed cases last. */
-export function pairCases(base: readonly Case[], head: readonly Case[]): CasePairing[] {
+export function pairCases(base: readonly Case[], head: readonly Case[], { ignoreIds = false } = {}): CasePairing[] {
   if (base.length === 0) return head.map((testCase) => ({ head: testCase, edited: false }))
   const read = { base: fieldsRead(base), head: fieldsRead(head) }
   const shared = read.head.filter((name) => read.base.includes(name))
@@ -21,15 +21,16 @@ export function pairCases(base: readonly Case[], head: readonly Case[]): CasePai
   // An id that was made from the input means the same on both sides only while they read the same fields. Among equal
   // inputs it is a mere number, which a new order changes, so their checks must agree as well.
   const madeId = ({ id, fields }: Case) =>
-    sameFields ? canonicalJson([id, fields.expected, fields.checks]) : undefined
-  const byId = match(base, head, [{ key: (testCase) => (testCase.hasOwnId ? testCase.id : madeId(testCase)) }])
+    sameFields && !ignoreIds ? canonicalJson([id, fields.expected, fields.checks]) : undefined
+  const isNamed = (testCase: Case) => testCase.hasOwnId && !ignoreIds
+  const byId = match(base, head, [{ key: (testCase) => (isNamed(testCase) ? testCase.id : madeId(testCase)) }])
   const { partners } = byId
   let { gone } = byId
   const likenesses = contentLikenesses({ base, head }, read, shared)
   // Two cases with different ids of their own are different cases, however alike.
   for (const ownIdOnBase of [false, true]) {
-    const come = head.filter((testCase) => !partners.has(testCase) && !(ownIdOnBase && testCase.hasOwnId))
-    const candidates = gone.filter((testCase) => testCase.hasOwnId === ownIdOnBase)
+    const come = head.filter((testCase) => !partners.has(testCase) && !(ownIdOnBase && isNamed(testCase)))
+    const candidates = gone.filter((testCase) => isNamed(testCase) === ownIdOnBase)
     const found = match(candidates, come, likenesses).partners
     for (const [testCase, partner] of found) partners.set(testCase, partner)
     const taken = new Set(found.values())

@@ -1,4 +1,5 @@
 import type { Answer } from '../core/answer.js'
+import type { ScreenedSuite } from '../core/comparison.js'
 import { plural } from '../core/plural.js'
 import type { ScoredTrial } from '../core/run.js'
 import { baseMayBeHead, type ChangedCase } from './changed-case.js'
@@ -33,6 +34,18 @@ export function caveatsOn(cases: readonly ChangedCase[]): string[] {
     )
   }
   return caveats
+}
+
+/** One of those that came may be a worse version of one that went. */
+export function unpairedVariants(suites: readonly ScreenedSuite[]): string[] {
+  return suites.flatMap(({ suite, variants, removedVariants }) => {
+    const come = variants.filter(({ base }) => !base).map(({ variant }) => variant.name)
+    if (come.length === 0 || removedVariants.length === 0) return []
+    return (
+      `In ${suite.name}, it is not clear which of ${come.join(', ')} replaces which of ` +
+      `${removedVariants.map(({ name }) => name).join(', ')}, so they were not compared. Replace one at a time.`
+    )
+  })
 }
 
 function signOfCaching(cases: readonly ChangedCase[], askedAgain: readonly ChangedCase[]): string | undefined {

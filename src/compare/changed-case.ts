@@ -67,6 +67,9 @@ function moveOf(base: ScoredTrial, head: ScoredTrial): ChangedCase['move'] {
   return head.score < base.score ? 'worse' : 'better'
 }
 
+/** No answer of the base, however good, would make this one a suspect. */
+export const isBeyondSuspicion = (head: ScoredTrial) => head.passed && 1 - head.score < SCORE_MOVE - ROUNDING
+
 export const isSuspect = (changed: ChangedCase) => changed.move === 'worse'
 export const isFlip = (changed: ChangedCase) => changed.base.passed !== changed.head.passed
 export const onlyBasePassed = (pair: FreshPair) => pair.basePassed && !pair.headPassed

@@ -1,14 +1,15 @@
 import type { Comparison, Ground, RuleChange, ScreenedCase, ScreenedSuite } from '../core/comparison.js'
 import { plural } from '../core/plural.js'
-import { caveatsOn } from './caveats.js'
+import { caveatsOn, unpairedVariants } from './caveats.js'
 import { type ChangedCase, changedCasesOf, gatesAlone, isSuspect, type Mode } from './changed-case.js'
 import { type Confirmation, confirmChanges, confirmDrift } from './confirmation.js'
 import { isCompared, reportFailures } from './failures.js'
 import { callsPerPair } from './fresh-pairs.js'
 import { labelVariant } from './labels.js'
-import { limitGround, type Miss, missesOf, survives } from './limits.js'
+import { holdAgainstWholeBase, limitGround, type Miss, missesOf, survives } from './limits.js'
 import { groupBy } from './matching.js'
 import { rank } from './ranking.js'
+import { staleEdits, staleRecordings } from './recordings.js'
 import { scoredTrial } from './totals.js'
 import { verdictOf } from './verdict.js'
 
@@ -29,9 +30,11 @@ export async function compare(
   let confirmation: Confirmation = { grounds: [], caveats: [], askedAgain: new Map() }
   if (mode === 'drift' && confirm) await confirmDrift(changed)
   if (mode === 'check') {
+    const unanswered = confirm ? await holdAgainstWholeBase(misses) : []
     const open = misses.filter(({ excuse }) => !excuse)
     if (confirm) confirmation = await confirmChanges(changed, open)
     else confirmation.grounds = unconfirmedGrounds(changed, open)
+    for (const [screened, trials] of unanswered) confirmation.askedAgain.set(screened, trials)
     for (const miss of open) {
       if (!confirm) miss.excuse = 'No fresh call was made to confirm it.'
       else if (!survives(miss, changedCases, confirmation.askedAgain)) miss.excuse = 'Fresh calls did not confirm it.'
@@ -43,7 +46,7 @@ export async function compare(
     ...regressionGrounds(changed),
     ...confirmation.grounds,
     ...misses.map(limitGround),
-    ...nothingEvaluated(suites),
+    ...(failures.grounds.some(({ kind, gates }) => kind === 'incomplete' && gates) ? [] : nothingEvaluated(suites)),
     ...(mode === 'check' ? staleRecordings(suites) : []),
     ...failures.grounds,
   ]
@@ -56,7 +59,13 @@ export async function compare(
     }),
     ruleChanges,
     compared: suites.some(({ variants }) => variants.some(isCompared)),
-    caveats: [...failures.caveats, ...caveatsOn(changed), ...confirmation.caveats],
+    caveats: [
+      ...failures.caveats,
+      ...unpairedVariants(suites),
+      ...staleEdits(suites),
+      ...caveatsOn(changed),
+      ...confirmation.caveats,
+    ],
   }
 }
 
@@ -90,19 +99,4 @@ function nothingEvaluated(suites: readonly ScreenedSuite[]): Ground[] {
     variants.some(({ cases }) => cases.some(({ head }) => scoredTrial(head))),
   )
   return scored ? [] : [{ kind: 'incomplete', message: 'No case was scored: nothing evaluated.', gates: true }]
-}
-
-/** With the same recording on both sides, only the messages can make a fingerprint differ. */
-function staleRecordings(suites: readonly ScreenedSuite[]): Ground[] {
-  const askedDifferently = ({ base, head }: ScreenedCase) =>
-    base?.fingerprint && head?.fingerprint && base.fingerprint !== head.fingerprint
-  return suites.flatMap(({ suite, variants }) =>
-    variants
-      .filter(({ variant, base }) => variant.recording !== undefined && variant.recording === base?.recording)
-      .filter(({ cases }) => cases.some(askedDifferently))
-      .map(({ variant }): Ground => {
-        const message = `The prompt of ${variant.name} in ${suite.name} changed, but its recorded answers did not. Record them again.`
-        return { kind: 'incomplete', suite: suite.name, message, gates: true }
-      }),
-  )
 }

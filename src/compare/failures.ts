@@ -8,8 +8,8 @@ import {
 import type { Failure } from '../core/errors.js'
 import { plural } from '../core/plural.js'
 import type { Trial } from '../core/run.js'
-import type { Case } from '../core/suite.js'
-import type { ChangedCase } from './changed-case.js'
+import type { Case, Variant } from '../core/suite.js'
+import { type ChangedCase, isBeyondSuspicion } from './changed-case.js'
 import { isPermanent } from './fresh-pairs.js'
 import { groupBy } from './matching.js'
 import { scoredTrial } from './totals.js'
@@ -23,6 +23,7 @@ const CONSEQUENCES = {
   quarantined: { blocks: false, text: 'in quarantine could not be evaluated' },
   rejected: { blocks: false, text: 'could be answered on neither side' },
   uncompared: { blocks: false, text: 'could not be compared, as the base cannot be called and has no stored answer' },
+  mended: { blocks: false, text: 'passed, with only an error on the base to compare with' },
   headOnly: {
     blocks: false,
     text: "had fresh answers held against the base's stored answer, which is weaker than fresh pairs, as the base cannot be called",
@@ -65,7 +66,7 @@ export function reportFailures(
         if (head) {
           const neverAnswered = screened.head?.trials.every((t) => t.kind === 'error' && t.failure.kind === 'rejected')
           add(neverAnswered && base?.kind === 'rejected' && anyCompared ? 'rejected' : 'head', head)
-        } else if (base && screened.head) add(meaningOfBaseError(screened, base, suite.onHeadCases), base)
+        } else if (base && screened.head) add(meaningOfBaseError(screened, base, variant.base, suite.onHeadCases), base)
 
         const changed = changedCases.get(screened)
         add('fresh', changed?.error?.failure ?? failureIn(askedAgain.get(screened)))
@@ -94,11 +95,24 @@ export function isCompared({ cases }: ScreenedVariant): boolean {
 }
 
 /** A base that cannot be called must not block the change that moves on from it. */
-export function meaningOfBaseError(screened: ScreenedCase, failure: Failure, onHeadCases: boolean) {
+export function meaningOfBaseError(
+  screened: ScreenedCase,
+  failure: Failure,
+  base: Variant | undefined,
+  onHeadCases: boolean,
+) {
   if (onHeadCases && screened.base?.fingerprint === '') return 'unrenderable'
   // Such a base is not gone, only out of reach, and it may well pass what the head fails.
   if (failure.message.includes(WOULD_RUN_HEAD) && !scoredTrial(screened.head)?.passed) return 'base'
-  return isPermanent(failure) ? 'uncompared' : 'base'
+  if (isPermanent(failure)) return 'uncompared'
+  const head = scoredTrial(screened.head)
+  return head && isBeyondSuspicion(head) && isInOwnCode(screened, failure, base) ? 'mended' : 'base'
+}
+
+/** The base's code throws, or a code check cannot read its answer. No retry helps the change that mends this. */
+function isInOwnCode(screened: ScreenedCase, { kind }: Failure, base: Variant | undefined): boolean {
+  if (kind === 'check') return screened.case.checks.every(({ models }) => !models?.length)
+  return kind === 'transient' && (base?.kind === 'target' || screened.base?.fingerprint === '')
 }
 
 /** Messages that differ only in a number, a request id or a case's id are alike. */

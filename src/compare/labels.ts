@@ -8,6 +8,7 @@ import type {
 } from '../core/comparison.js'
 import { canonicalJson } from '../core/json.js'
 import type { ScoredTrial } from '../core/run.js'
+import type { Variant } from '../core/suite.js'
 import { baseMayBeHead, type ChangedCase, isFlip, isSuspect } from './changed-case.js'
 import { meaningOfBaseError } from './failures.js'
 import { differenceOf, scoredTrial, totalsOf } from './totals.js'
@@ -33,7 +34,7 @@ export function labelVariant(
   let changedRequests = 0
   const cases = screenedCases.map((screened) => {
     const changed = changedCases.get(screened)
-    const change = base && (changed ? changeOfChanged(changed) : changeOfOther(screened, onHeadCases))
+    const change = base && (changed ? changeOfChanged(changed) : changeOfOther(screened, base, onHeadCases))
     const compared: ComparedCase = { case: screened.case, head: screened.head, base: screened.base, change }
     if (change) counts[change]++
     if (screened.changed && screened.base && !screened.unpaired) changedRequests++
@@ -63,13 +64,14 @@ function changeOfChanged(changed: ChangedCase): Change {
   return sameOutput(changed.base, changed.head) ? 'same' : 'changed'
 }
 
-/** Undefined when the base cannot be called and has no stored answer. */
-function changeOfOther(screened: ScreenedCase, onHeadCases: boolean): Change | undefined {
+/** Undefined when the base has no answer to compare with, and that is in order. */
+function changeOfOther(screened: ScreenedCase, baseVariant: Variant, onHeadCases: boolean): Change | undefined {
   if (screened.head?.trials[0].kind === 'error') return 'error'
   if (screened.unpaired) return screened.unpaired
   const base = screened.base?.trials[0]
   if (base?.kind !== 'error') return base && 'same'
-  return meaningOfBaseError(screened, base.failure, onHeadCases) === 'uncompared' ? undefined : 'error'
+  const meaning = meaningOfBaseError(screened, base.failure, baseVariant, onHeadCases)
+  return meaning === 'uncompared' || meaning === 'mended' ? undefined : 'error'
 }
 
 function sameOutput(base: ScoredTrial, head: ScoredTrial): boolean {

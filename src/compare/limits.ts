@@ -1,10 +1,13 @@
 import type { Ground, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
-import type { Trial } from '../core/run.js'
+import type { ScoredTrial, Trial } from '../core/run.js'
 import type { Limit, Suite } from '../core/suite.js'
 import type { ChangedCase } from './changed-case.js'
-import type { FreshPairs } from './fresh-pairs.js'
+import { type FreshPairs, isPermanent } from './fresh-pairs.js'
 import { describeLimit } from './rule-changes.js'
 import { scoredTrial } from './totals.js'
+
+/** An edited or removed case can say how the base does on its own version of it. That is asked only for a limit. */
+export type CaseWithPast = ScreenedCase & { former?(): Promise<Trial> }
 
 /** A limit that a variant's first trials miss. */
 export interface Miss {
@@ -18,6 +21,8 @@ export interface Miss {
 }
 
 const meets = (limit: Limit, passed: number, total: number) => passed / total >= limit.minPassRate - 1e-9
+const covers = ({ tag }: Limit, { case: { quarantine, tags } }: ScreenedCase) =>
+  quarantine === undefined && (tag === undefined || tags.includes(tag))
 // An error is never a failure, so it counts towards the limit.
 const fails = (screened: ScreenedCase) => scoredTrial(screened.head)?.passed === false
 
@@ -25,10 +30,7 @@ export function missesOf(suites: readonly ScreenedSuite[], againstBase: boolean)
   return suites.flatMap(({ suite, variants }) =>
     suite.limits.flatMap((limit) =>
       variants.flatMap((variant): Miss[] => {
-        const cases = variant.cases.filter(
-          ({ head, case: { quarantine, tags } }) =>
-            head && quarantine === undefined && (limit.tag === undefined || tags.includes(limit.tag)),
-        )
+        const cases = variant.cases.filter((screened) => screened.head && covers(limit, screened))
         if (cases.length === 0 || meets(limit, cases.length - cases.filter(fails).length, cases.length)) return []
         const miss = { suite, variant, limit, cases }
         if (suite.policy === 'report') return [{ ...miss, excuse: 'The suite only reports.' }]
@@ -38,8 +40,27 @@ export function missesOf(suites: readonly ScreenedSuite[], againstBase: boolean)
   )
 }
 
-function excuseFromBase(limit: Limit, cases: readonly ScreenedCase[]): string | undefined {
-  const base = cases.flatMap((screened) => scoredTrial(screened.base) ?? [])
+/**
+ * The cases that both sides have may miss a limit that the whole base meets, when the change edits or removes cases that
+ * passed. Withdraws the excuse of such a miss, and gives the trials that could not be had.
+ */
+export async function holdAgainstWholeBase(misses: readonly Miss[]): Promise<Map<ScreenedCase, Trial[]>> {
+  const failed = new Map<ScreenedCase, Trial[]>()
+  for (const miss of misses.filter(({ excuse, suite }) => excuse && suite.policy !== 'report')) {
+    const covered: CaseWithPast[] = miss.variant.cases.filter((screened) => covers(miss.limit, screened))
+    const trials = await Promise.all(covered.map((screened) => screened.former?.()))
+    covered.forEach((screened, index) => {
+      const trial = trials[index]
+      if (trial?.kind === 'error' && !isPermanent(trial.failure)) failed.set(screened, [trial])
+    })
+    const former = trials.filter((trial) => trial?.kind === 'scored')
+    miss.excuse = excuseFromBase(miss.limit, miss.cases, former)
+  }
+  return failed
+}
+
+function excuseFromBase(limit: Limit, cases: readonly ScreenedCase[], former: ScoredTrial[] = []): string | undefined {
+  const base = cases.flatMap((screened) => scoredTrial(screened.base) ?? []).concat(former)
   if (base.length === 0) return 'There is no base to hold it against.'
   const passed = base.filter((trial) => trial.passed).length
   return meets(limit, passed, base.length) ? undefined : 'The base misses it as well.'

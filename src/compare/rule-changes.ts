@@ -18,6 +18,11 @@ export function ruleChangesOf(base: Suite, head: Suite, cases: readonly CasePair
       quarantine.push(after.quarantine === undefined ? { removed: named, added: [] } : { removed: [], added: named })
     }
   }
+  // With no case on both sides, what scores every case can still be held side by side.
+  if (!cases.some((pair) => pair.base && pair.head && pair.base !== pair.head && !pair.edited)) {
+    const edit = editBetween(checksOnEveryCase(base), checksOnEveryCase(head))
+    if (edit) checks.push(edit)
+  }
   const edits: [RuleChange['kind'], Edit | undefined][] = [
     ['checks', merge(checks)],
     ['policy', editBetween([base.policy], [head.policy])],
@@ -45,6 +50,13 @@ export function describeLimit({ tag, minPassRate }: Limit): string {
 
 function percent(rate: number): string {
   return `${Number((rate * 100).toFixed(2))}%`
+}
+
+function checksOnEveryCase({ cases }: Suite): string[] {
+  const candidates = cases.find(({ holdout }) => !holdout)?.checks.filter(({ name }) => name !== 'expected') ?? []
+  return candidates
+    .map(({ definition }) => definition)
+    .filter((definition) => cases.every(({ checks }) => checks.some((check) => check.definition === definition)))
 }
 
 function scoringOf({ checks, passMark }: Case): string[] {

@@ -4,6 +4,7 @@ import type { ScreenedCase } from '../core/comparison.js'
 import type { Result, Trial } from '../core/run.js'
 import type { Case } from '../core/suite.js'
 import type { Ledger } from './ledger.js'
+import { withBaseSteps } from './renamed-steps.js'
 import {
   type Attempt,
   answerTask,
@@ -93,7 +94,7 @@ export async function screenCase(tasks: CaseTasks, ledgers: Ledgers): Promise<Sc
   const base: Side | undefined = tasks.base && {
     task: tasks.base,
     ledger: ledgers.base,
-    rules: withExtractOf(testCase, tasks.base.case),
+    rules: withBaseSteps(withExtractOf(testCase, tasks.base.case), tasks.base.variant, tasks.head.variant),
   }
   const again = (side: 'base' | 'head', slots: Slots) => runTrial(side === 'base' && base ? base : head, slots)
   const checksChanged = base !== undefined && !sameChecks(base.task.case, testCase)
@@ -133,7 +134,9 @@ export async function screenCase(tasks: CaseTasks, ledgers: Ledgers): Promise<Sc
   }
 
   // A check on a step that only the head has says nothing against it.
-  const shared = testCase.checks.filter((check) => appliesToSteps(check, base.task.variant.steps))
+  const shared = testCase.checks.filter((check, index) =>
+    appliesToSteps(base.rules.checks[index] ?? check, base.task.variant.steps),
+  )
   if (!head.fallback && shared.length < testCase.checks.length && passes(ofBase.trial)) {
     head.fallback = { ...testCase, checks: shared }
     ofHead.trial = await orByBaseChecks(ofHead.trial, ofHead.attempt, head, FIRST)

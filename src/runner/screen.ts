@@ -1,12 +1,15 @@
+import type { CaseWithPast } from '../compare/limits.js'
 import type { SuitePairing } from '../compare/pairing.js'
 import type { ScreenedCase, ScreenedSuite } from '../core/comparison.js'
 import { ConfigError } from '../core/errors.js'
 import { digest } from '../core/fingerprint.js'
 import type { Progress } from '../core/outcome.js'
+import type { Trial } from '../core/run.js'
 import type { Case, Variant } from '../core/suite.js'
+import type { Ledger } from './ledger.js'
 import { mapInWindow } from './pool.js'
 import { type CaseTasks, type Ledgers, type Screened, screenCase } from './screen-case.js'
-import { prepareTask, type Task } from './trial.js'
+import { answerTask, prepareTask, scoreAttempt, type Task, trialSlots } from './trial.js'
 
 type Report = (progress: Omit<Progress, 'dollars'>) => void
 
@@ -16,9 +19,11 @@ interface Row {
   variants: { head: Variant; base?: Variant }
   case: Case
   baseCase?: Case
+  /** The base's version of an edited or removed case. */
+  former?: Case
   unpaired?: ScreenedCase['unpaired']
   /** The variant's list, which the screened case joins. */
-  into: ScreenedCase[]
+  into: CaseWithPast[]
 }
 
 function rowsOf(pairing: SuitePairing, variants: Row['variants'], into: ScreenedCase[]): Row[] {
@@ -27,9 +32,11 @@ function rowsOf(pairing: SuitePairing, variants: Row['variants'], into: Screened
   return pairing.cases.flatMap((cases): Row | [] => {
     const head = applicable(variants.head, cases.head)
     const base = applicable(variants.base, cases.base)
-    if (!head) return base ? { pairing, variants, into, case: base, unpaired: 'removed' } : []
+    // On the head's cases, the base has already answered all that counts.
+    const former = pairing.onHeadCases ? undefined : base
+    if (!head) return base ? { pairing, variants, into, case: base, former, unpaired: 'removed' } : []
     if (base && !cases.edited) return { pairing, variants, into, case: head, baseCase: base }
-    return { pairing, variants, into, case: head, unpaired: variants.base && (base ? 'edited' : 'added') }
+    return { pairing, variants, into, case: head, former, unpaired: variants.base && (base ? 'edited' : 'added') }
   })
 }
 
@@ -41,6 +48,31 @@ async function prepareBaseTask(variant: Variant, testCase: Case): Promise<Task> 
     if (!(error instanceof ConfigError)) throw error
     return { variant, case: testCase, first: { kind: 'unavailable', message: error.message } }
   }
+}
+
+/** A case may be edited in a field that only other variants read. For this one, it is then the same case. */
+async function unlessUnread(row: Row): Promise<Row> {
+  const {
+    former,
+    variants: { base },
+  } = row
+  if (!former || base?.kind !== 'model' || base.steps.length > 1) return row
+  const [{ first: before }, { first: after }] = await Promise.all([
+    prepareBaseTask(base, former),
+    prepareBaseTask(base, row.case),
+  ])
+  const unread = 'request' in before && 'request' in after && before.fingerprint === after.fingerprint
+  return unread ? { ...row, baseCase: former, former: undefined, unpaired: undefined } : row
+}
+
+async function formerTrial(variant: Variant, testCase: Case, ledger: Ledger): Promise<Trial> {
+  const slots = trialSlots(0)
+  return scoreAttempt(
+    await answerTask(await prepareBaseTask(variant, testCase), ledger, slots),
+    testCase,
+    ledger,
+    slots,
+  )
 }
 
 async function prepareRow({
@@ -99,7 +131,10 @@ export async function screen(pairings: SuitePairing[], ledgers: Ledgers, report:
     return { suite: head, base, variants, removedVariants, onHeadCases }
   })
 
-  const prepared = await mapInWindow(rowsByVariant.flat(), async (row) => ({ row, tasks: await prepareRow(row) }))
+  const prepared = await mapInWindow(rowsByVariant.flat(), async (paired) => {
+    const row = paired.unpaired === 'edited' ? await unlessUnread(paired) : paired
+    return { row, tasks: await prepareRow(row) }
+  })
   const progress = { stage: 'answering' as const, done: 0, total: prepared.length }
   const finished = await mapInWindow(prepared, async ({ row, tasks }) => {
     const screened = tasks ? await screenCase(tasks, ledgers) : removedCase(row.case)
@@ -111,16 +146,17 @@ export async function screen(pairings: SuitePairing[], ledgers: Ledgers, report:
   const freshSeries = createFreshSeries(report)
   for (const { row, screened } of finished) {
     const { case: testCase, head, base, changed, checksChanged } = screened
-    const { unpaired } = row
+    const { unpaired, former } = row
+    const baseVariant = row.variants.base
     row.into.push({
       case: testCase,
       head,
       base,
       unpaired,
       changed,
-
       checksChanged,
       fresh: freshSeries(screened),
+      former: former && baseVariant && (() => formerTrial(baseVariant, former, ledgers.base)),
     })
   }
   return suites
