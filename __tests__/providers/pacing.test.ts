@@ -16,6 +16,8 @@ test('opens up to hundreds of calls after one round', async () => {
 const LIMITS = [
   [{ rate: 50 }, 7200],
   [{ rate: 20 }, 19_200],
+  [{ rate: 5, burst: 1 }, 80_000],
+  [{ rate: 20, fixed: true }, 19_200],
   [{ rate: 20, burst: 100, fixed: true }, 15_200],
   [{ rate: 1, burst: 60, ...SLOW }, 342_000],
   [{ rate: 1, burst: 60, fixed: true, ...SLOW }, 362_000],
@@ -23,7 +25,12 @@ const LIMITS = [
   [{ tokenRate: 500, tokenBurst: 30_000, ...SLOW }, 22_000],
 ]
 
-test.each(LIMITS)('follows the headers of the limit %j', async (limit, ownTimeMs) => {
+const SMALL_BURSTS = [
+  [{ rate: 50, burst: 10 }, 8000],
+  [{ rate: 50, burst: 1 }, 8180],
+]
+
+test.each([...LIMITS, ...SMALL_BURSTS])('follows the headers of the limit %j', async (limit, ownTimeMs) => {
   const { failures, rateLimited, elapsedMs } = await simulate(400, { latency: 200, ...limit })
   expect(failures).toEqual([])
   expect(rateLimited).toBeLessThanOrEqual(20)

@@ -84,7 +84,8 @@ type LinkedMessage = Omit<Message, 'toolCalls' | 'toolCallId'> & {
 /** Providers want ids that tie each tool result to its call. Where the user gave none, they pair in order. */
 export function linkToolCalls(messages: Message[]): LinkedMessage[] {
   let unanswered: string[] = []
-  return messages.map(({ role, content, ...message }, position) => {
+  return messages.map((message, position) => {
+    const { role, content } = message
     const toolCalls = (message.toolCalls ?? []).map((call, n) => ({ ...call, id: call.id ?? `call_${position}_${n}` }))
     const toolCallId = role === 'tool' ? (message.toolCallId ?? unanswered[0] ?? '') : ''
     unanswered = role === 'tool' ? unanswered.filter((id) => id !== toolCallId) : toolCalls.map((call) => call.id)

@@ -10,6 +10,8 @@ export interface Tally {
 
 /** The weight that earlier readings keep in the estimate of what a call is charged. */
 const MEMORY = 0.95
+/** Readings that were misread serve only until the next one. */
+const FORGOTTEN = 0.001
 
 /**
  * Mirrors one limit that the provider reports: what remained at the last reading, less what was sent since.
@@ -22,6 +24,8 @@ export class Allowance {
   private resetAt: number
   private limit: number
   private earlier: { used: number; resetMs: number; at: number } | undefined
+  /** The reading with the longest time to its reset, in which rounding matters least. */
+  private deepest = { used: 0, resetMs: 0, limit: 0 }
   private steady = false
   private fullAt = 0
   private charged = 0
@@ -35,11 +39,11 @@ export class Allowance {
     this.noteShape()
   }
 
-  update(reading: Reading, sent: Tally, now: number): void {
+  update(reading: Reading, sent: Tally, now: number, answered: boolean): void {
     if (sent.requests <= this.sent.requests) return
     const before = Math.min(this.limit, this.reading.remaining + this.refillPerMs() * (sent.at - this.sent.at))
-    // Providers count tokens in their own ways, and other jobs may share the key.
-    if (this.steady || reading.remaining <= before) {
+    // Providers count tokens in their own ways, and other jobs may share the key. A refused call costs nothing.
+    if (answered && (this.steady || reading.remaining <= before)) {
       this.charged = this.charged * MEMORY + (before - reading.remaining)
       this.estimated = this.estimated * MEMORY + (sent[reading.unit] - this.sent[reading.unit])
     }
@@ -78,17 +82,26 @@ export class Allowance {
   }
 
   private refillPerMs(): number {
-    const { remaining, resetMs } = this.reading
-    // `remaining` is rounded down.
-    return this.steady && resetMs > 0 ? Math.max(0, this.limit - remaining - 0.5) / resetMs : 0
+    const { used, resetMs } = this.deepest
+    // `remaining` is rounded down, except after a single call.
+    return this.steady && resetMs > 0 ? Math.max(1, used - 0.25) / resetMs : 0
   }
 
   private noteShape(): void {
     const used = this.limit - this.reading.remaining
     const { resetMs } = this.reading
-    const { earlier } = this
+    const { earlier, deepest, limit } = this
+    if (resetMs >= deepest.resetMs || used > deepest.used * 1.1 || limit !== deepest.limit)
+      this.deepest = { used, resetMs, limit }
+    // With room for one call only, the two ways of coming back are the same.
+    this.steady ||= this.reading.limit === 1
     const samePeriod = earlier && used > earlier.used && this.sent.at < earlier.at + earlier.resetMs
-    if (samePeriod) this.steady ||= resetMs > earlier.resetMs * 1.5
-    else this.earlier = { used, resetMs, at: this.sent.at }
+    if (!samePeriod) this.earlier = { used, resetMs, at: this.sent.at }
+    else if (!this.steady && resetMs > earlier.resetMs * 1.5) {
+      this.steady = true
+      // The charges so far were measured as if nothing had come back meanwhile.
+      this.charged *= FORGOTTEN
+      this.estimated *= FORGOTTEN
+    }
   }
 }

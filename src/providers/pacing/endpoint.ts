@@ -7,6 +7,8 @@ import { Window } from './window.js'
 /** A larger window opens in steps, because a refusal comes back within a few of them and stops the rest. */
 const OPENING_STEP = 6
 const OPENING_INTERVAL_MS = 3
+/** With slow answers there is time to wait for refusals from afar: the largest window is open after half an answer. */
+const OPENING_STEPS_PER_ANSWER = 80
 
 /** Sends one server's calls: as many at once as it takes well, and each model's as fast as its limits allow. */
 export class Endpoint {
@@ -103,11 +105,12 @@ export class Endpoint {
   }
 
   private openFurther(): void {
+    const interval = Math.max(OPENING_INTERVAL_MS, (this.window?.baseMs ?? 0) / OPENING_STEPS_PER_ANSWER)
     this.opening ??= setTimeout(() => {
       this.opening = undefined
       this.opened += OPENING_STEP
       this.pump()
-    }, OPENING_INTERVAL_MS)
+    }, interval)
   }
 
   private async send(lane: Lane, call: Call, now: number): Promise<void> {

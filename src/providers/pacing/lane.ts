@@ -87,7 +87,7 @@ export class Lane {
     if (this.allowances.size === 0) this.sentBlind = this.totals.requests
     for (const [name, reading] of readLimits(result.headers) ?? []) {
       const allowance = this.allowances.get(name)
-      if (allowance) allowance.update(reading, sent, now)
+      if (allowance) allowance.update(reading, sent, now, 'answer' in result)
       else this.allowances.set(name, new Allowance(reading, sent, now))
     }
     if ('answer' in result) {

@@ -9,6 +9,12 @@ const FIRST_PAUSE_MS = 250
 const MAX_FRUITLESS_PAUSES = 7
 /** What a pause has saved up is spent at this multiple of the rate, so that a wrong guess costs few refusals. */
 const CATCH_UP = 3
+/** A limit that resets all at once is only measured well over several of its periods. */
+const PAUSES_MEASURED = 4
+/** A measure comes out low when the limit lay unused meanwhile, so one pause leaves at least this share of the rate. */
+const DEEPEST_CUT = 0.7
+/** `retry-after` cannot name less than a second, so a wait of just that may be over much sooner. */
+const ROUNDED_WAIT_MS = 1000
 
 /**
  * Learns a rate limit from 429s alone. Several close together pause all calls, and what was accepted between two such
@@ -24,10 +30,15 @@ export class LearnedRate {
   private notBefore = 0
   private sent = 0
   private refused = 0
+  /** Calls at the full rate since the last refusal. */
+  private clean = 0
   private lastRefused = 0
   private latestRefused: number[] = []
   private strays = 0
-  private measuredFrom: { at: number; accepted: number } | undefined
+  private startedAt: number | undefined
+  /** The latest moments at which the limit was used up, with the calls accepted until each. */
+  private marks: { at: number; accepted: number }[] = []
+  private measuring = false
   /** Calls up to this number were on their way when the last pause began. */
   private pausedAfter = 0
   private pausedAt = 0
@@ -44,11 +55,13 @@ export class LearnedRate {
   }
 
   onSent(now: number): void {
+    if (this.measuring) this.measure()
     this.sent++
-    this.measuredFrom ??= { at: now, accepted: 0 }
+    this.startedAt ??= now
     if (this.rate === Infinity) return
-    const clean = this.sent - Math.max(this.lastRefused, this.pausedAfter)
-    this.rate *= 1 + Math.min(0.05, clean * (this.guessing ? 0.001 : 0.0001))
+    // A call that draws on what was saved up says nothing about the rate.
+    const saved = (now - this.dueAt) * this.rate
+    if (saved < 2) this.rate *= 1 + Math.min(0.05, ++this.clean * (this.guessing ? 0.004 : 0.0001))
     this.dueAt = Math.max(this.dueAt, now - this.burst / this.rate) + 1 / this.rate
     // Timers fire late, and at high rates several calls fall due within one tick.
     this.notBefore = Math.max(this.notBefore, now - 4) + 1 / (this.rate * CATCH_UP)
@@ -63,12 +76,14 @@ export class LearnedRate {
   onRefused(number: number, waitMs: number | undefined, now: number): void {
     this.refused++
     if (number <= this.pausedAfter) {
-      if (this.measuredFrom) this.measuredFrom.accepted--
+      const mark = this.marks.at(-1)
+      if (mark) mark.accepted--
       return
     }
     const paced = this.rate !== Infinity
     if (number > this.lastRefused + 2 && this.lastRefused > 0) this.strays++
     this.lastRefused = number
+    this.clean = 0
     const run = paced ? RUN_WHILE_PACED : Math.min(LONGEST_RUN, RUN_WHILE_UNPACED + this.strays)
     const latest = [...this.latestRefused, number].slice(-run)
     this.latestRefused = latest
@@ -78,32 +93,42 @@ export class LearnedRate {
       this.fruitlessMs += now - this.pausedAt
       this.pause(waitMs, now)
     } else if (latest.length === run && Math.max(...latest) - Math.min(...latest) <= run) {
-      this.measure(now)
+      this.marks = [...this.marks, { at: now, accepted: this.sent - this.refused }].slice(-PAUSES_MEASURED)
+      // Not before the pause is over, since more refusals are on their way.
+      this.measuring = true
       this.pause(waitMs, now)
     } else this.rate *= 0.96
     this.guessing &&= !paced
-    // What was once accepted at a stretch is accepted again once the limit resets.
-    this.rate = Math.max(this.rate, this.burst / LONGEST_WAIT_MS)
+    this.rate = Math.max(this.rate, this.leastRate)
   }
 
   private pause(waitMs: number | undefined, now: number): void {
     const backoff = FIRST_PAUSE_MS * 2 ** this.fruitlessPauses
-    this.notBefore = now + (waitMs === undefined ? backoff : Math.max(waitMs, backoff / 8))
+    const vague = waitMs === undefined || (waitMs === ROUNDED_WAIT_MS && this.rate !== Infinity)
+    this.notBefore = now + (vague ? backoff : Math.max(waitMs, backoff / 8))
     this.dueAt = now
     this.pausedAfter = this.sent
     this.pausedAt = now
     this.latestRefused = []
   }
 
-  private measure(now: number): void {
-    const from = this.measuredFrom ?? { at: now, accepted: 0 }
-    const accepted = Math.max(1, this.sent - this.refused - from.accepted)
-    if (this.rate === Infinity) {
+  /** What was once accepted at a stretch is accepted again once the limit resets. */
+  private get leastRate(): number {
+    return this.burst / LONGEST_WAIT_MS
+  }
+
+  private measure(): void {
+    const [from, to] = [this.marks[0], this.marks.at(-1)]
+    if (!from || !to) return
+    this.measuring = false
+    if (from === to) {
       // The first stretch drew on a reserve, so it gives only a guess. Few limits count over less than a second.
-      this.burst = accepted
+      this.burst = Math.max(1, to.accepted)
       this.guessing = true
-      this.rate = Math.max(accepted, 10) / Math.max(1000, now - from.at)
-    } else this.rate = Math.min(this.rate, accepted / (now - from.at + 1))
-    this.measuredFrom = { at: now, accepted: this.sent - this.refused }
+      this.rate = Math.max(this.burst, 10) / Math.max(1000, to.at - (this.startedAt ?? 0))
+    } else {
+      const measured = Math.max(1, to.accepted - from.accepted) / (to.at - from.at + 1)
+      this.rate = Math.max(this.leastRate, measured, this.rate * DEEPEST_CUT)
+    }
   }
 }

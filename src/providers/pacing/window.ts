@@ -33,7 +33,7 @@ export class Window {
   size = FIRST_SIZE
   private round = newRound(FIRST_SIZE)
   /** The latency of a call that did not queue. */
-  private baseMs: number | undefined
+  baseMs: number | undefined
   private earlier: Sample | undefined
   private sawQueue = false
 
