@@ -1,7 +1,8 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { readIfThere } from '../support/bundle.js'
-import { command, failureOf, inline, isRunning, runnerOver } from './support.js'
+import { failureOf } from '../support/failure.js'
+import { command, inline, isRunning, runnerOver } from './support.js'
 
 test("a command reads JSON and prints its result, in the config's folder", async () => {
   const { call, folder } = runnerOver({ 'my evals/keep': '' })

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { failureOf, inline, js, runnerOver } from './support.js'
+import { failureOf } from '../support/failure.js'
+import { inline, js, runnerOver } from './support.js'
 
 test('loads ES modules, CommonJS and classes, in one worker', async () => {
   const { call } = runnerOver({

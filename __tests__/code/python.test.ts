@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { failureOf, inline, py, python, runnerOver } from './support.js'
+import { failureOf } from '../support/failure.js'
+import { inline, py, python, runnerOver } from './support.js'
 
 describe.skipIf(!python)('Python', () => {
   test('imports siblings, packages and top-level folders, and leaves no __pycache__', async () => {

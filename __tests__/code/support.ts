@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { delimiter, dirname } from 'node:path'
-import { expect, onTestFinished } from 'vitest'
+import { onTestFinished } from 'vitest'
 import { createCodeRunner } from '../../src/code/runner.js'
 import { workTreeFiles } from '../../src/suite/work-tree.js'
 import { cleanEnvironment, temporaryFolder } from '../support/project.js'
@@ -33,12 +33,6 @@ export const js = (path, rest = {}) => ({ kind: 'module', path, ...rest })
 export const py = (path, rest = {}) => ({ kind: 'python', path, function: 'answer', ...rest })
 export const command = (text, rest = {}) => ({ kind: 'command', command: text, ...rest })
 export const inline = (language, source, parameters = []) => ({ kind: 'inline', language, source, parameters })
-
-export const failureOf = (promise) =>
-  promise.then(
-    (value) => expect.unreachable(`It gave ${JSON.stringify(value)}`),
-    (error) => error,
-  )
 
 /** A killed process that nobody has reaped yet counts as ended. */
 export function isRunning(pid) {

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest'
 import { createTarget, loadTarget } from '../../src/code/target.js'
 import { workTreeFiles } from '../../src/suite/work-tree.js'
+import { failureOf } from '../support/failure.js'
 import { git, temporaryFolder } from '../support/project.js'
-import { failureOf, runnerOver } from './support.js'
+import { runnerOver } from './support.js'
 
 const answerTo = (value) => createTarget('app', '1', async () => value).answer({})
 

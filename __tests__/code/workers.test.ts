@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { failureOf } from '../support/failure.js'
 import { serve } from '../support/model-server.js'
-import { failureOf, js, py, python, runnerOver } from './support.js'
+import { js, py, python, runnerOver } from './support.js'
 
 const javascript = `
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))

@@ -15,12 +15,6 @@ export function caller(url, settings = {}, { env = { OPENAI_API_KEY: KEY }, shap
   return { model, providers, ask, askMany }
 }
 
-export const failureOf = (promise) =>
-  promise.then(
-    (answer) => Promise.reject(new Error(`expected a failure, got ${JSON.stringify(answer)}`)),
-    (error) => error,
-  )
-
 export const events = (...list) =>
   list.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`).join('')
 

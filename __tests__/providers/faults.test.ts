@@ -1,8 +1,9 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test, vi } from 'vitest'
 import { CallError } from '../../src/core/errors.js'
+import { failureOf } from '../support/failure.js'
 import { completion, modelServer } from '../support/model-server.js'
-import { caller, failureOf, KEY } from './calling.js'
+import { caller, KEY } from './calling.js'
 
 const refusal = (status, error, headers) => ({ status, headers, body: { error } })
 

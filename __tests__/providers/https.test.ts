@@ -1,10 +1,11 @@
 import { createServer } from 'node:http'
 import { expect, test } from 'vitest'
 import { evaluate } from '../support/bundle.js'
+import { listen } from '../support/loopback.js'
 import { modelServer } from '../support/model-server.js'
 import { temporaryFolder } from '../support/project.js'
 import { firstVariant, yesSuite } from '../support/suites.js'
-import { listen, localhostCertificate, relay } from '../support/tls.js'
+import { localhostCertificate, relay } from '../support/tls.js'
 import { delta, stream } from './calling.js'
 
 // Through the bundle, because Node reads NODE_EXTRA_CA_CERTS only as it starts.

@@ -1,8 +1,10 @@
 import { createServer } from 'node:http'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { proxyFor } from '../../src/providers/proxy.js'
+import { failureOf } from '../support/failure.js'
+import { listen } from '../support/loopback.js'
 import { modelServer } from '../support/model-server.js'
-import { caller, failureOf } from './calling.js'
+import { caller } from './calling.js'
 
 test.each([
   ['https://api.example.com', { https_proxy: 'lower:1', HTTPS_PROXY: 'upper:1' }, 'lower'],
@@ -32,10 +34,8 @@ test('asks the proxy for a tunnel to an https endpoint, and says when it refuses
     tunnels.push(request.url)
     socket.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n')
   })
-  await new Promise((resolve) => proxy.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => void proxy.close())
   const { host } = new URL((await modelServer(() => 'Direct')).url)
-  const env = { HTTPS_PROXY: `http://me:secret@127.0.0.1:${proxy.address().port}` }
+  const env = { HTTPS_PROXY: `http://me:secret@127.0.0.1:${await listen(proxy)}` }
   const failure = await failureOf(caller(`https://${host}`, {}, { env }).ask())
   expect(failure).toMatchObject({
     kind: 'unavailable',

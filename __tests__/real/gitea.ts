@@ -1,20 +1,12 @@
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { chmodSync, chownSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { onTestFinished, vi } from 'vitest'
+import { freePort } from '../support/loopback.js'
 import { temporaryFolder, writeFiles } from '../support/project.js'
 
 const NOBODY = 65534
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await new Promise((resolve) => server.close(resolve))
-  return port
-}
 
 const settings = (folder, port) => `WORK_PATH = ${folder}
 [server]

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { LLMock } from '@copilotkit/aimock'
 import { beforeAll, describe, expect, test, vi } from 'vitest'
 import { evaluate } from '../support/bundle.js'
+import { freePort } from '../support/loopback.js'
 import { temporaryFolder } from '../support/project.js'
 import { randomModel } from './random-model.js'
 
@@ -26,14 +26,6 @@ async function run(url, model, suite, key = KEY) {
   const { result, code, stderr } = await evaluate(temporaryFolder({ 'promptgate.yaml': config }), ['run'], env)
   expect(result, stderr).not.toBeNull()
   return { code, ...result.suites[0].variants[0] }
-}
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await new Promise((resolve) => server.close(resolve))
-  return port
 }
 
 describe('llama-server', () => {

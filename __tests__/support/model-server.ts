@@ -1,16 +1,10 @@
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
-import { onTestFinished } from 'vitest'
+import { listen } from './loopback.js'
 
 /** Serves `handler` on loopback until the test ends, and returns its URL. */
 export async function serve(handler) {
-  const server = createServer(handler)
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => {
-    server.closeAllConnections()
-    server.close()
-  })
-  return `http://127.0.0.1:${server.address().port}`
+  return `http://127.0.0.1:${await listen(createServer(handler))}`
 }
 
 export function completion(content, { message, finish = 'stop', ...rest } = {}) {

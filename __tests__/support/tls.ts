@@ -3,15 +3,8 @@ import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { createServer } from 'node:tls'
 import { generate } from 'selfsigned'
-import { onTestFinished } from 'vitest'
+import { listen } from './loopback.js'
 import { temporaryFolder } from './project.js'
-
-/** Listens on loopback until the test ends, and returns the port. */
-export async function listen(server) {
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
-  onTestFinished(() => void server.close())
-  return server.address().port
-}
 
 /** Joins `socket` to a port on loopback. */
 export const relay = (socket, port) => pipeline(socket, connect(Number(port), '127.0.0.1'), socket, () => {})

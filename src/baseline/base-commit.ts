@@ -1,3 +1,4 @@
+import { shortCommit } from '../core/commit.js'
 import { ConfigError, messageOf } from '../core/errors.js'
 import { type Ancestry, branchRef, checkedCommit, openAncestry } from './ancestry.js'
 import { GitError, linesOf } from './git.js'
@@ -19,8 +20,6 @@ const DEFAULT_BRANCHES = [
   'refs/heads/master',
 ]
 
-const short = (commit: string): string => commit.slice(0, 7)
-
 async function explained<T>(what: string, work: Promise<T>): Promise<T> {
   try {
     return await work
@@ -38,7 +37,7 @@ async function fetchTips(repository: Repository, refspecs: readonly string[]): P
 /** Makes the commit's files readable. */
 export async function fetchCommit(repository: Repository, commit: string): Promise<void> {
   const [tree] = await readObjects(await repository.commits(), [`${checkedCommit(commit)}^{tree}`])
-  if (!tree) await explained(`fetch commit ${short(commit)}`, fetchTips(repository, [commit]))
+  if (!tree) await explained(`fetch commit ${shortCommit(commit)}`, fetchTips(repository, [commit]))
 }
 
 async function baseTip(ancestry: Ancestry, pull: Pull, missing: readonly string[]): Promise<string> {
@@ -52,8 +51,9 @@ function missingBranch(pull: Pull): GitError {
 }
 
 async function mergeBase(ancestry: Ancestry, head: string, tip: string, name: string): Promise<string> {
-  const base = await explained(`find where ${short(head)} left ${name}`, ancestry.mergeBase(head, tip))
-  if (base === undefined) throw new GitError(`${short(head)} shares no history with ${name}. Choose another base.`)
+  const base = await explained(`find where ${shortCommit(head)} left ${name}`, ancestry.mergeBase(head, tip))
+  if (base === undefined)
+    throw new GitError(`${shortCommit(head)} shares no history with ${name}. Choose another base.`)
   return base
 }
 
@@ -76,7 +76,7 @@ async function forkPoint(repository: Repository, head: string, pull: Pull): Prom
   const shared = await mergeBase(ancestry, head, pull.headCommit, 'the pull request')
   if (shared !== (await mergeBase(ancestry, shared, tip, pull.baseBranch))) return base
   throw new GitError(
-    `The checkout is at ${short(head)}, which holds no commit of pull request ${pull.number} (${short(pull.headCommit)}). ` +
+    `The checkout is at ${shortCommit(head)}, which holds no commit of pull request ${pull.number} (${shortCommit(pull.headCommit)}). ` +
       'Remove `ref:` from the actions/checkout step.',
   )
 }
@@ -180,7 +180,7 @@ export async function localBase(
         : `--base ${JSON.stringify(ref)} is no branch, tag or commit here. Check the name, or fetch it first.`,
     )
   }
-  const name = ref ?? tip.branch ?? short(tip.commit)
+  const name = ref ?? tip.branch ?? shortCommit(tip.commit)
   const commit = await mergeBase(ancestry, head, tip.commit, name)
   await fetchCommit(repository, commit)
   return { commit, name, branch: tip.branch }

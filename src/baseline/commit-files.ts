@@ -2,17 +2,18 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import picomatch from 'picomatch'
+import { shortCommit } from '../core/commit.js'
 import { ConfigError, messageOf } from '../core/errors.js'
 import { hashFiles, lfsObjectId } from '../core/file-hash.js'
 import { matchFiles } from '../core/file-patterns.js'
-import { type Files, MAX_FILE_BYTES } from '../core/files.js'
+import { type Files, refuseLargeFile } from '../core/files.js'
+import { once } from '../core/scheduling.js'
 import { checkedCommit } from './ancestry.js'
 import { openBlobs } from './blobs.js'
 import { type Entry, isSafeToWrite, LIST_TREE, parseTree, resolvePath } from './commit-tree.js'
 import { GitError } from './git.js'
 import { downloadLfsContent, lfsContentAtHand } from './large-files.js'
 import type { Repository } from './repository.js'
-import { once } from './scheduling.js'
 import { openSubmodules } from './submodules.js'
 
 /**
@@ -61,9 +62,7 @@ export async function commitFiles(
     const entry = fileAt(path)
     if (!entry) return undefined
     const content = contentAtHand(path, entry)
-    if (content.length > MAX_FILE_BYTES) {
-      throw new ConfigError(`${path} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it.`)
-    }
+    refuseLargeFile(path, content.length)
     const id = lfsObjectId(content)
     if (id === undefined) return content
     if (useCheckout) return downloadLfsContent(id, commits, path, content)
@@ -85,7 +84,7 @@ export async function commitFiles(
         else writeFileSync(place, contentAtHand(path, entry), { mode: entry.executable ? 0o755 : 0o644 })
       }
     } catch (error) {
-      throw new GitError(`Could not check out ${commit.slice(0, 7)} into a temporary folder: ${messageOf(error)}`)
+      throw new GitError(`Could not check out ${shortCommit(commit)} into a temporary folder: ${messageOf(error)}`)
     }
     return root
   }

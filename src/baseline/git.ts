@@ -1,9 +1,18 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
 import type { Environment } from '../core/environment.js'
+import { maskOf } from '../core/secrets.js'
 import type { Patience } from './patience.js'
 
 /** Git could not do something. The message says what, why and the remedy, and holds no credential. */
 export class GitError extends Error {}
+
+/** For `catch`, where git's failure only costs something: gives `fallback`, and lets any other error through. */
+export function unlessGitFails<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof GitError) return fallback
+    throw error
+  }
+}
 
 interface RunOptions {
   input?: string | readonly (string | Buffer)[]
@@ -57,8 +66,7 @@ export function createGit({ cwd, env, flags = [], secrets = [], running }: Launc
   function complaintIn(stderr: string): string {
     const lines = stderr.split(/[\r\n]+/).map((line) => line.trim())
     const said = lines.filter((line) => line !== '' && !NOISE.test(line)).join(' ')
-    return secrets
-      .reduce((text, secret) => text.replaceAll(secret, '***'), said)
+    return maskOf(secrets)(said)
       .replace(/\/\/[^/\s]*@/g, '//')
       .slice(0, 600)
   }

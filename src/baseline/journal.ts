@@ -12,7 +12,7 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import type { Answer, AnswerKey, StoredAnswers } from '../core/answer.js'
-import { messageOf } from '../core/errors.js'
+import { errorCode, messageOf } from '../core/errors.js'
 import { answerIn, answerLine, bytesOf, indexLines, type Line } from './answer-lines.js'
 
 const MAX_FILES = 32
@@ -27,15 +27,12 @@ interface Journal extends StoredAnswers {
   close(): string[]
 }
 
-const hasCode = (error: unknown, code: string): boolean =>
-  error instanceof Error && 'code' in error && error.code === code
-
 function isBeingWritten(name: string): boolean {
   const [, pid, state] = FILE_NAME.exec(name) ?? []
   try {
     return state === 'open' && process.kill(Number(pid), 0)
   } catch (error) {
-    return !hasCode(error, 'ESRCH')
+    return errorCode(error) !== 'ESRCH'
   }
 }
 
@@ -45,7 +42,7 @@ function load(folder: string, attempts = 3): Map<string, Buffer> {
     return new Map(names.sort().map((name) => [name, readFileSync(join(folder, name))]))
   } catch (error) {
     // Another process has just closed or merged a file.
-    if (hasCode(error, 'ENOENT') && attempts > 1) return load(folder, attempts - 1)
+    if (errorCode(error) === 'ENOENT' && attempts > 1) return load(folder, attempts - 1)
     throw error
   }
 }

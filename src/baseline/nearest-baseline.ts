@@ -1,21 +1,16 @@
 import { openAncestry } from './ancestry.js'
 import { defaultBranch } from './base-commit.js'
-import { GitError } from './git.js'
+import { unlessGitFails } from './git.js'
 import type { RefNames } from './ref-names.js'
 import type { Repository } from './repository.js'
 import { listManifests } from './snapshot.js'
 
 const LINEAGE = 200
 
-/** Any baseline gives a right verdict, as answers are found by fingerprint. A near one only costs less. */
-function orElse<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (error instanceof GitError) return fallback
-    throw error
-  }
-}
-
-/** The branch with a stored run of the nearest ancestor of `commit`, else the default branch, else the last to save. */
+/**
+ * The branch with a stored run of the nearest ancestor of `commit`, else the default branch, else the last to save.
+ * Any baseline gives a right verdict, as answers are found by fingerprint. A near one only costs less.
+ */
 export async function nearestBaseline(
   repository: Repository,
   names: RefNames,
@@ -30,11 +25,11 @@ export async function nearestBaseline(
   const holders = (ancestor: string): string[] =>
     stored.filter(({ commits }) => commits.has(ancestor)).map(({ branch }) => branch)
   const lineage = async (): Promise<string[]> => (await openAncestry(repository)).lineage(commit, LINEAGE)
-  const ancestors = holders(commit).length > 0 ? [commit] : await lineage().catch(orElse([]))
+  const ancestors = holders(commit).length > 0 ? [commit] : await lineage().catch(unlessGitFails([]))
   const nearest = ancestors.map(holders).find((branches) => branches.length > 0)
   if (nearest?.length === 1) return nearest[0]
 
   const candidates = nearest ?? stored.map(({ branch }) => branch)
-  const preferred = await defaultBranch(repository).catch(orElse(undefined))
+  const preferred = await defaultBranch(repository).catch(unlessGitFails(undefined))
   return candidates.find((branch) => branch === preferred) ?? candidates[0]
 }

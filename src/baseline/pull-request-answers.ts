@@ -1,7 +1,7 @@
 import type { Answer, AnswerKey, StoredAnswers } from '../core/answer.js'
+import { once } from '../core/scheduling.js'
 import type { RefNames } from './ref-names.js'
 import type { Repository } from './repository.js'
-import { once } from './scheduling.js'
 import { listManifests, mirror, readSnapshot } from './snapshot.js'
 
 /** A push that came from no pull request looks through all of these in vain. */

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Environment } from '../core/environment.js'
 import { messageOf } from '../core/errors.js'
+import { once } from '../core/scheduling.js'
 import { createGit, type Git, GitError, type Launch, linesOf, stop } from './git.js'
 import {
   basicCredential,
@@ -15,7 +16,6 @@ import {
 } from './git-settings.js'
 import { createPatience } from './patience.js'
 import { findRoot, trustingFlags } from './root.js'
-import { once } from './scheduling.js'
 import { type Checkout, createScratch, type Scratch } from './scratch.js'
 
 const OLDEST_MINOR_VERSION = 32

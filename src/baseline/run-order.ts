@@ -1,9 +1,9 @@
 import type { RunSummary } from '../core/history.js'
+import { once } from '../core/scheduling.js'
 import { openAncestry } from './ancestry.js'
-import { GitError } from './git.js'
+import { unlessGitFails } from './git.js'
 import { readCommit } from './objects.js'
 import type { Repository } from './repository.js'
-import { once } from './scheduling.js'
 import type { RunEntry } from './stored-format.js'
 
 const LINEAGE = 200
@@ -23,14 +23,8 @@ export function runOrder(
   let lineage: string[] = []
 
   async function fetchLineage(): Promise<string[]> {
-    try {
-      const tip = await (await ancestry()).fetchBranch(branch)
-      return tip === undefined ? [] : await (await ancestry()).lineage(tip, LINEAGE)
-    } catch (error) {
-      // The answers matter more than their order, which the next push puts right.
-      if (error instanceof GitError) return []
-      throw error
-    }
+    const tip = await (await ancestry()).fetchBranch(branch)
+    return tip === undefined ? [] : await (await ancestry()).lineage(tip, LINEAGE)
   }
 
   function age(commit: string): number {
@@ -45,7 +39,8 @@ export function runOrder(
     const follows = latest.commit === run.commit || (isNew && (await parents()).includes(latest.commit))
     if (follows && run.at >= latest.at) return stored.length
     // After a lost race, the winner's commit may be newer than the tip that was fetched.
-    if (!lineage.includes(latest.commit)) lineage = await fetchLineage()
+    // Should the fetch fail, the answers matter more than their order, which the next push puts right.
+    if (!lineage.includes(latest.commit)) lineage = await fetchLineage().catch(unlessGitFails([]))
     return stored.findLastIndex(({ commit, at }) => (age(commit) - age(run.commit) || run.at - at) >= 0) + 1
   }
 }

@@ -2,10 +2,10 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Environment } from '../core/environment.js'
+import { createQueue } from '../core/scheduling.js'
 import { createGit, type Exit, type Git, GitError, type Launch, linesOf } from './git.js'
 import { type Setting, settingsEnvironment } from './git-settings.js'
 import type { Patience } from './patience.js'
-import { createQueue } from './scheduling.js'
 
 /** What a private repository needs to know of the user's. Paths are absolute. */
 export interface Checkout {

@@ -15,8 +15,6 @@ import { emptyManifest, FormatError, parseScores, scoresPath } from './stored-fo
 import { readHistory } from './stored-history.js'
 import { openStoredRef, type StoredRef } from './stored-ref.js'
 
-export { deleteEverything } from './prune.js'
-
 type Lookup<T> = ({ kind: 'found' } & T) | { kind: 'missing' } | { kind: 'unreadable'; reason: string }
 export type Saved = { kind: 'saved' } | { kind: 'refused'; reason: string }
 

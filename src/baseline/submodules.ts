@@ -1,3 +1,4 @@
+import { shortCommit } from '../core/commit.js'
 import { matchFiles } from '../core/file-patterns.js'
 import { type Entry, LIST_TREE, parseTree } from './commit-tree.js'
 import { GitError } from './git.js'
@@ -37,7 +38,7 @@ export function openSubmodules(repository: Repository, entries: Map<string, Entr
   function notAtHand(path: string): GitError {
     return new GitError(
       useCheckout
-        ? `${path} is a submodule, and the checkout lacks its commit ${entries.get(path)?.id.slice(0, 7)}. ` +
+        ? `${path} is a submodule, and the checkout lacks its commit ${shortCommit(entries.get(path)?.id ?? '')}. ` +
             'Check out with `submodules: recursive` and `fetch-depth: 0`.'
         : `${path} is a submodule, which is not read for a fork's commit. Keep prompts and cases in this repository.`,
     )

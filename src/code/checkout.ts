@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { delimiter, isAbsolute, relative, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { Environment } from '../core/environment.js'
+import { createQueue } from '../core/scheduling.js'
 import { runProgram } from './command.js'
 import { CodeFailure } from './failure.js'
 import { redirectionVariables, type Sides, toBase, toHead } from './head-paths.js'
@@ -24,7 +25,7 @@ export function openCheckout(
   const spellings = [...new Set([sides.head, resolve(headFolder ?? base)])]
   let layer: ReturnType<typeof createPythonLayer> | undefined
   let giveBack: (() => void) | undefined
-  let previous: Promise<unknown> = Promise.resolve()
+  const inTurn = createQueue()
 
   async function prepare(site: Site, setup?: string): Promise<Site> {
     const localise = (text: string) => replaceHeadPaths(text, spellings, sides)
@@ -60,11 +61,7 @@ export function openCheckout(
     }
   }
 
-  return (site, setup) => {
-    const prepared = previous.then(() => prepare(site, setup))
-    previous = prepared.catch(() => {})
-    return prepared
-  }
+  return (site, setup) => inTurn(() => prepare(site, setup))
 }
 
 function replaceHeadPaths(text: string, spellings: string[], sides: Sides): string {

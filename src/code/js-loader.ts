@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { errorCode } from '../core/errors.js'
 import type { WorkerCode } from './protocol.js'
 import { importCompiled, type NativeImport } from './typescript.js'
 
@@ -58,7 +59,7 @@ async function importFile(path: string, nativeImport: NativeImport): Promise<unk
     try {
       return await nativeImport(pathToFileURL(path).href)
     } catch (error) {
-      if (!(error instanceof SyntaxError || NEEDS_COMPILING.includes(Object(error).code))) throw error
+      if (!(error instanceof SyntaxError || NEEDS_COMPILING.includes(errorCode(error)))) throw error
     }
   }
   return importCompiled(path, nativeImport)

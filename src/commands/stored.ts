@@ -1,5 +1,6 @@
 import { localBase } from '../baseline/base-commit.js'
-import { deleteEverything, openStore } from '../baseline/store.js'
+import { deleteEverything } from '../baseline/prune.js'
+import { openStore } from '../baseline/store.js'
 import { ConfigError } from '../core/errors.js'
 import type { StoredRun } from '../core/history.js'
 import { type SessionOptions, withSession } from './session.js'

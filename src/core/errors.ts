@@ -53,3 +53,8 @@ export class CallError extends Error implements Failure {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
+
+/** The code of one of Node's own errors, such as `ENOENT`. Empty for any other. */
+export function errorCode(error: unknown): string {
+  return typeof error === 'object' && error !== null && 'code' in error ? String(error.code) : ''
+}

@@ -1,3 +1,5 @@
+import { ConfigError } from './errors.js'
+
 /**
  * The user's files on one side: the work tree, or a commit.
  * Paths use forward slashes and are relative to the root: the repository's, or without one the config's folder.
@@ -21,3 +23,8 @@ export interface Files {
 }
 
 export const MAX_FILE_BYTES = 256 * 2 ** 20
+
+export function refuseLargeFile(path: string, bytes: number): void {
+  if (bytes <= MAX_FILE_BYTES) return
+  throw new ConfigError(`${path} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it.`)
+}

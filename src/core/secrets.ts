@@ -13,6 +13,11 @@ export function createMask(env: Environment, keyVariables: readonly string[] = [
     .map(([, value = '']) => value.trim())
     .filter((value) => SECRET_VALUE.test(value))
     .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
-    .sort((a, b) => b.length - a.length)
-  return (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
+  return maskOf(secrets)
+}
+
+/** The longest goes first, since one secret may hold another. */
+export function maskOf(secrets: readonly string[]): Mask {
+  const ordered = secrets.toSorted((a, b) => b.length - a.length)
+  return (text) => ordered.reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
 }

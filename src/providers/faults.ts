@@ -1,4 +1,4 @@
-import { type Failure, messageOf } from '../core/errors.js'
+import { errorCode, type Failure, messageOf } from '../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../core/json.js'
 import type { Model } from '../core/model.js'
 import { asObject, asText } from './formats/wire-format.js'
@@ -125,9 +125,8 @@ export function replyFault(reply: ErrorReply, model: Model, route: Route): Fault
 export function connectionFault(error: unknown, model: Model, route: Route): Fault {
   // A host with several addresses fails with one error for each, and no message of its own.
   const cause: unknown = error instanceof AggregateError ? error.errors[0] : error
-  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : ''
   const what = `The connection to ${where(model, route)} failed${quote(messageOf(cause), route)}.`
-  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(errorCode(cause))) {
     const remedy = 'For a private certificate authority, set NODE_EXTRA_CA_CERTS.'
     return { kind: 'unavailable', message: `${what} ${remedy}`, shared: 'key' }
   }

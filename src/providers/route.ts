@@ -1,7 +1,7 @@
 import type { Environment } from '../core/environment.js'
 import { CallError } from '../core/errors.js'
 import type { Model } from '../core/model.js'
-import type { Mask } from '../core/secrets.js'
+import { type Mask, maskOf } from '../core/secrets.js'
 import { type ProxySetting, proxyFor } from './proxy.js'
 import { isVendorsOwn, readVariable, vendorNamed } from './vendors.js'
 
@@ -62,13 +62,12 @@ export function routeTo(model: Model, env: Environment): Route {
   for (const [header, variable] of Object.entries(model.headersEnv ?? {})) headers[header] = read(variable, true)
 
   const url = new URL(model.baseUrl)
-  const masked = secrets.filter((secret) => secret.length >= SHORTEST_SECRET)
   return {
     origin: url.origin,
     headers,
     proxy: proxyFor(url, env),
     hasKey: Boolean(key),
-    mask: (text) => masked.reduce((result, secret) => result.replaceAll(secret, '***'), text),
+    mask: maskOf(secrets.filter((secret) => secret.length >= SHORTEST_SECRET)),
   }
 }
 

@@ -1,8 +1,9 @@
 import type { Change } from '../core/comparison.js'
+import { groupBy } from '../core/group-by.js'
 import { plural } from '../core/plural.js'
 import { caseDetail } from './case-detail.js'
 import { reasonsOf } from './case-facts.js'
-import { type Context, foldOf, groupBy, groupsOf, listOf, onVariant } from './context.js'
+import { type Context, foldOf, groupsOf, listOf, onVariant } from './context.js'
 import { type Block, code, codeList, type Line, paragraph, strong } from './document.js'
 import {
   confirmedEntries,
@@ -58,7 +59,9 @@ function reasonKey({ suite, variant, compared }: Entry): string {
 
 /** Cases that fail for the same reason are told once: the worst in full, the others by name and in `rest`. */
 function byReason(context: Context, entries: Entry[], max: number): { open: Block[]; rest: Entry[] } {
-  const groups = groupBy(worstFirst(entries.filter(isShown)), reasonKey).sort((a, b) => gatingSize(b) - gatingSize(a))
+  const groups = [...groupBy(worstFirst(entries.filter(isShown)), reasonKey).values()].sort(
+    (a, b) => gatingSize(b) - gatingSize(a),
+  )
   const open = groupsOf(groups.slice(0, max), max, 'case', ([first, ...others]) => {
     const ids = others.map(({ compared }) => compared.case.id)
     const remark = ['Failing for the same reason: ', ...codeList(ids, NAMED_IN_A_GROUP)]
@@ -105,7 +108,7 @@ export function errors(context: Context): Block[] {
     return failure !== undefined && !(outcome.dryRun && failure.kind === 'withheld')
   })
   const groups = groupBy(failed.filter(isShown), ({ compared }) => JSON.stringify(failureOf(compared)))
-  const list = listOf(context, groups, 'error', (group): Line => {
+  const list = listOf(context, [...groups.values()], 'error', (group): Line => {
     const [first] = group
     const { where, message = '' } = failureOf(first.compared) ?? {}
     const ids = [...new Set(group.map(({ compared }) => compared.case.id))]

@@ -4,8 +4,6 @@ import { plural, whole } from '../core/plural.js'
 export const fraction = ({ passed, total }: { passed: number; total: number }): string =>
   `${whole(passed)}/${whole(total)}`
 
-export const shortCommit = (commit: string): string => commit.slice(0, 7)
-
 /** Never rounds to all or nothing what is not. */
 export function percent(rate: number): string {
   const rounded = Number((rate * 100).toFixed(1))

@@ -1,7 +1,8 @@
+import { shortCommit } from '../core/commit.js'
 import type { Outcome } from '../core/outcome.js'
 import { plural, whole } from '../core/plural.js'
 import { code, codeList, joined, type Line } from './document.js'
-import { ago, shortCommit } from './figures.js'
+import { ago } from './figures.js'
 import { spendText } from './spend.js'
 
 const DEFAULT_CONFIG = /^promptgate\.ya?ml$/

@@ -1,9 +1,10 @@
+import { shortCommit } from '../core/commit.js'
+import { groupBy } from '../core/group-by.js'
 import type { CaseScore, StoredRun, VariantSummary } from '../core/history.js'
 import { plural } from '../core/plural.js'
 import { didYouMean } from '../core/suggest.js'
-import { groupBy } from './context.js'
 import { type Block, type Column, code, itemsOf, type Line, paragraph, strong } from './document.js'
-import { dollars, fraction, percent, shortCommit, sparkline, timestamp } from './figures.js'
+import { dollars, fraction, percent, sparkline, timestamp } from './figures.js'
 import { withTokenShapes } from './redact.js'
 import { blocksLines, screenOf } from './terminal-blocks.js'
 import { withoutCommands } from './terminal-text.js'
@@ -21,6 +22,7 @@ type Series = [Point, ...Point[]]
 const rateOf = ({ summary }: Point): number => (summary.total === 0 ? 0 : summary.passed / summary.total)
 const commitOf = ({ run }: Point): Line => [code(shortCommit(run.commit))]
 const titleOf = ({ summary }: Point): Line => [strong(summary.suite), ' / ', strong(summary.variant)]
+const byBranch = <T extends Point>(points: T[]) => [...groupBy(points, ({ branch }) => branch).values()]
 
 function table(columns: Column[], rows: Line[][]): Block {
   return { kind: 'table', columns, rows: itemsOf(rows, rows.length, 'run', (row) => row) }
@@ -55,7 +57,7 @@ function remarks({ run, summary }: Point, earlier: Point | undefined): Line {
 }
 
 function variantHistory(points: Series): Block[] {
-  const branches = groupBy(points, ({ branch }) => branch)
+  const branches = byBranch(points)
   const trend = (series: Series): Line => [sparkline(series.filter(({ run }) => !run.partial).map(rateOf))]
   const latest = branches.map((series) => [
     [series[0].branch],
@@ -126,7 +128,7 @@ function caseHistory(caseId: string, points: Series): Block[] {
     const score = point.scores.find(({ id }) => id === caseId)
     return score ? [{ ...point, score }] : []
   })
-  return groupBy(sightings, ({ branch }) => branch).flatMap((series) => {
+  return byBranch(sightings).flatMap((series) => {
     if (series.at(-1)?.score.holdout) return []
     const scored = series.filter(({ score }) => score.passed !== null)
     const rows = series.map(({ score, ...point }, at): Line[] => [
@@ -157,7 +159,7 @@ export function renderHistory(
   const points = branches.flatMap(({ branch, runs }) =>
     runs.flatMap((run) => run.variants.map((summary, at) => ({ branch, run, summary, scores: run.scores[at] ?? [] }))),
   )
-  const variants = groupBy(points, ({ summary }) => JSON.stringify([summary.suite, summary.variant]))
+  const variants = [...groupBy(points, ({ summary }) => JSON.stringify([summary.suite, summary.variant])).values()]
   const blocks = variants.flatMap((series) =>
     caseId === undefined ? variantHistory(series) : caseHistory(caseId, series),
   )

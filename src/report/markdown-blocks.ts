@@ -1,8 +1,9 @@
 import { markdownTable } from 'markdown-table'
+import { shortCommit } from '../core/commit.js'
 import type { Mask } from '../core/secrets.js'
 import { diffRows, textRows } from './diff-rows.js'
 import { type Block, type Chart, type Diff, type DiffPiece, type Items, type Line, omission } from './document.js'
-import { chartFloor, shortCommit } from './figures.js'
+import { chartFloor } from './figures.js'
 import { fence, inert, inlineMarkdown } from './markdown-text.js'
 import { escapeMarkup } from './markup.js'
 

@@ -9,7 +9,7 @@ const SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel: "CSV UTF-8").'
 export function decodeText(bytes: Buffer, file: string): string {
   if (lfsObjectId(bytes)) {
     throw new ConfigError(
-      'this is a Git LFS pointer, not the content. Run "git lfs pull", or set "lfs: true" on actions/checkout. To compare with a base commit, keep the file in git itself.',
+      'this is a Git LFS pointer, not the content. Run "git lfs pull", or set "lfs: true" on actions/checkout.',
       { file },
     )
   }

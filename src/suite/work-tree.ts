@@ -1,15 +1,15 @@
 import { readFileSync, type Stats, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { ConfigError, messageOf } from '../core/errors.js'
+import { ConfigError, errorCode, messageOf } from '../core/errors.js'
 import { hashFiles } from '../core/file-hash.js'
-import { type Files, MAX_FILE_BYTES } from '../core/files.js'
+import { type Files, refuseLargeFile } from '../core/files.js'
 
 export function workTreeFiles(root: string, gitFlags: readonly string[] = []): Files {
   function stat(path: string): Stats | undefined {
     try {
       return statSync(resolve(root, path), { throwIfNoEntry: false })
     } catch (error) {
-      if (error instanceof Error && 'code' in error && error.code === 'ENOTDIR') return undefined
+      if (errorCode(error) === 'ENOTDIR') return undefined
       throw unreadable(path, error)
     }
   }
@@ -17,9 +17,7 @@ export function workTreeFiles(root: string, gitFlags: readonly string[] = []): F
   function read(path: string): Buffer | undefined {
     const stats = stat(path)
     if (!stats?.isFile()) return undefined
-    if (stats.size > MAX_FILE_BYTES) {
-      throw new ConfigError(`${path} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it.`)
-    }
+    refuseLargeFile(path, stats.size)
     try {
       return readFileSync(resolve(root, path))
     } catch (error) {

@@ -1,7 +1,8 @@
+import { shortCommit } from '../../core/commit.js'
 import type { Mask } from '../../core/secrets.js'
 import { diffRows } from '../diff-rows.js'
 import { type Block, type Chart, firstItems, type Items, type Line, omission, readableSpans } from '../document.js'
-import { chartFloor, percent, shortCommit } from '../figures.js'
+import { chartFloor, percent } from '../figures.js'
 import { escapeMarkup } from '../markup.js'
 import { visible } from '../terminal-text.js'
 

@@ -1,0 +1,1 @@
+export const shortCommit = (commit: string): string => commit.slice(0, 7)
