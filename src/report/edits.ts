@@ -18,7 +18,9 @@ export function editsBetween(before: string[], after: string[], mostEdits = MOST
   const removed = before.slice(start, before.length - end)
   const added = after.slice(start, after.length - end)
 
-  const found = removed.length > 0 && added.length > 0 && diffArrays(removed, added, { maxEditLength: mostEdits })
+  const withinReach = mostEdits > 0 && Math.abs(removed.length - added.length) <= mostEdits
+  const found =
+    withinReach && removed.length > 0 && added.length > 0 && diffArrays(removed, added, { maxEditLength: mostEdits })
   const middle: Edit[] = found
     ? found.map((part) => ({ kind: part.added ? 'added' : part.removed ? 'removed' : 'same', tokens: part.value }))
     : [

@@ -53,12 +53,13 @@ function resultJson({ trials }: Result, mask: Mask) {
 function caseJson(compared: ComparedCase, mask: Mask) {
   const { case: testCase, head, base, change, evidence } = compared
   const failure = failureOf(compared)
+  const result = head && resultJson(head, mask)
   return {
     id: mask(testCase.id),
     change: change ?? null,
-    ...(head ? resultJson(head, mask) : { passed: null, score: null, output: null }),
+    ...(result ?? { passed: null, score: null, output: null }),
     error: failure && { kind: failure.kind, message: mask(failure.message) },
-    base: base && resultJson(base, mask),
+    base: base && (base.trials === head?.trials ? result : resultJson(base, mask)),
     evidence: evidence && { ...evidence, trials: undefined },
     likely: compared.likely,
     quarantine: testCase.quarantine && mask(testCase.quarantine),

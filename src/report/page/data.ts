@@ -76,11 +76,11 @@ function diffOf({ base, head, change }: ComparedCase, { add, mask, searches }: B
 function cellOf(compared: ComparedCase, builder: Builder): Cell {
   const { add, outcome } = builder
   const { base, head, evidence, change } = compared
-  const round = (title: string, before: Trial | undefined, after: Trial | undefined): Round => ({
-    title: add(title),
-    base: before && pageTrial(before, builder),
-    head: after && pageTrial(after, builder),
-  })
+  const round = (title: string, before: Trial | undefined, after: Trial | undefined): Round => {
+    const shown = before && pageTrial(before, builder)
+    // Where the request has not changed, both sides are one trial.
+    return { title: add(title), base: shown, head: after === before ? shown : after && pageTrial(after, builder) }
+  }
   const length = Math.max(base?.trials.length ?? 0, head?.trials.length ?? 0)
   const diverged = firstDivergence(compared)
   const notes = [
