@@ -22,7 +22,10 @@ export function outOfReach(played) {
   const diskFull = met.has('full-disk')
   if (!diskFull && ![...met].some((fault) => fault.startsWith('git '))) return undefined
   if (/not stored|paid for again/.test(said)) return diskFull ? 'the disk was full' : 'the remote refused the save'
-  if (/baseline could not be read/.test(said) && paidTwice(played) <= CASES + CONCURRENCY) {
+  // To git, HTTP 200 with no refs in it is an empty repository.
+  const looksEmpty = ['git empty', 'git short', 'git garbage'].some((fault) => met.has(fault))
+  const unread = /baseline could not be read/.test(said) || (looksEmpty && /no baseline is stored/.test(said))
+  if (unread && paidTwice(played) <= CASES + CONCURRENCY) {
     return 'the baseline could not be read'
   }
   return undefined

@@ -2,11 +2,10 @@ import { spawnSync } from 'node:child_process'
 import { readdirSync } from 'node:fs'
 import { temporaryFolder } from '../support/project.js'
 import { strayProcesses } from './leftovers.js'
+import { stallsModel } from './schedule.js'
 import { PROMPTS } from './world.js'
 
 const HANG_MS = 110_000
-
-const stallsModel = ({ service, kind }) => service === 'model' && kind.startsWith('stall')
 
 function strike(child, { kind, bytes }) {
   if (child.exitCode !== null || child.signalCode !== null) return false

@@ -21,6 +21,7 @@ const KINDS = {
   api: [...ON_ANY_WIRE, 'lost-reply', 'lost-reply', '403'],
 }
 
+export const stallsModel = ({ service, kind }) => service === 'model' && kind.startsWith('stall')
 export const compares = ({ entry }) => entry === 'check' || entry === 'pull-request'
 
 /** The calls of a run that meets no fault. */
@@ -63,5 +64,7 @@ export function scheduleOf(seed) {
     const when = disaster === 'full-disk' && random() < 0.4 ? { service: 'start' } : moment()
     schedule.disaster = { kind: disaster, ...when, afterMs: pick([0, 0, 2, 20]), bytes: pick([0, 100, 400, 1000]) }
   }
+  // Only the run's own report tells a late answer from one that it received, and a killed run leaves none.
+  if (disaster === 'SIGKILL') for (const fault of schedule.faults.filter(stallsModel)) fault.kind = 'late-reset'
   return schedule
 }
