@@ -19,5 +19,7 @@ export function createMask(env: Environment, keyVariables: readonly string[] = [
 /** The longest goes first, since one secret may hold another. */
 export function maskOf(secrets: readonly string[]): Mask {
   const ordered = secrets.toSorted((a, b) => b.length - a.length)
-  return (text) => ordered.reduce((masked, secret) => masked.replaceAll(secret, '***'), text)
+  // Nearly every text holds none, which `includes` tells several times sooner.
+  const hide = (text: string, secret: string) => (text.includes(secret) ? text.replaceAll(secret, '***') : text)
+  return (text) => ordered.reduce(hide, text)
 }

@@ -31,7 +31,8 @@ const ADDRESS_TIMEOUT_MS = 1000
 /** Uses `dispatch`, which spares each call the stream and the promises that `request` makes. */
 export function createHttpClient(): HttpClient {
   // undici's parser is WebAssembly. V8 would optimise it after a few replies, and the process cannot end until it has.
-  setFlagsFromString('--wasm-tiering-budget=2000000000')
+  // Node's own modules load more slowly once a flag has changed, so the first calls go before it.
+  process.nextTick(setFlagsFromString, '--wasm-tiering-budget=2000000000')
   // undici leaves a socket that is still connecting open, and with it the process.
   const closing = new AbortController()
   setMaxListeners(0, closing.signal)
