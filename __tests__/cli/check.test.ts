@@ -157,6 +157,17 @@ test.each([
   expect(changesOf(await checkChange(yesSuite(), { ...change, ...edited }, breaksQ1))).toEqual(BROKEN_C1)
 })
 
+test('a config that moves to another folder is compared with its old self', async () => {
+  const files = Object.entries({ ...yesSuite(), ...edited })
+  const moved = Object.fromEntries(
+    files.flatMap(([name, text]) => [
+      [name, null],
+      [`evals/${name}`, text],
+    ]),
+  )
+  expect(changesOf(await checkChange(yesSuite(), moved, breaksQ1, ['--config', 'evals']))).toEqual(BROKEN_C1)
+})
+
 test('variants that cannot be paired are named as not compared', async () => {
   const on = (model) => yesSuite({ cases: 1, suite: { model } })
   const run = await checkChange(on(['openai:a', 'openai:b']), on(['openai:c', 'openai:d']), breaksQ1)

@@ -101,3 +101,24 @@ test('a code check that cannot read the base’s answer does not block the chang
   const { verdict, caveats } = await beside({ base: error('check'), head: true })
   expect([verdict, caveats]).toEqual(['pass', [expect.stringContaining('only an error on the base')]])
 })
+
+test.each([
+  ['openai:new answered HTTP 400: 9,100 tokens are too many', 'pass'],
+  ['openai:new answered HTTP 400: invalid image', 'incomplete'],
+])('beside a base that is rejected for its length, "%s" is %s', async (message, verdict) => {
+  const base = error('rejected', 'openai:old answered HTTP 400: 9,000 tokens are too many')
+  expect((await beside({ base, head: error('rejected', message) })).verdict).toBe(verdict)
+})
+
+test('a gateway’s refusal that quotes a holdout case is not shown', async () => {
+  const about = { holdout: true, input: { q: 'The secret question of the holdout case' } }
+  const head = error('unavailable', 'HTTP 403: flagged "The secret question of the…"')
+  const { verdict, grounds } = await beside({ id: 'held', base: true, head, about })
+  expect(verdict).toBe('incomplete')
+  expect(JSON.stringify(grounds)).not.toContain('secret')
+})
+
+test('a base that passes none of the head’s cases is said to show nothing', async () => {
+  const { caveats } = await judge(screened([row({ base: false, head: false })], { onHeadCases: true }))
+  expect(caveats).toEqual([expect.stringContaining('no flip could show')])
+})

@@ -82,7 +82,7 @@ export async function loadBase(session: Session, { commit, fork }: BaseCommit, h
     const lacking = await files?.uncommittedIn(error.message)
     if (lacking === undefined) return { absent: describeBreak(error, head) }
     throw new GitError(
-      `${lacking} is not committed, so the base's version of it is unknown. Commit it, or have code make it from committed files: a prompt function, or a target with "setup".`,
+      `${lacking} is not committed, so the base's version of it is unknown. Commit it, or have a prompt function or a target make it, and list only its sources in "depends-on".`,
     )
   }
 }

@@ -3,6 +3,7 @@ import type { ScreenedSuite } from '../core/comparison.js'
 import { plural } from '../core/plural.js'
 import type { ScoredTrial } from '../core/run.js'
 import { baseMayBeHead, type ChangedCase } from './changed-case.js'
+import { scoredTrial } from './totals.js'
 
 /** What weakens the evidence of the fresh calls. */
 export function caveatsOn(cases: readonly ChangedCase[]): string[] {
@@ -46,6 +47,19 @@ export function unpairedVariants(suites: readonly ScreenedSuite[]): string[] {
       `${removedVariants.map(({ name }) => name).join(', ')}, so they were not compared. Replace one at a time.`
     )
   })
+}
+
+/** On the head's cases, the base may fail only for its older format, and then hides any loss. */
+export function basesThatPassNothing(suites: readonly ScreenedSuite[]): string[] {
+  return suites
+    .filter(({ onHeadCases }) => onHeadCases)
+    .flatMap(({ suite, variants }) =>
+      variants.flatMap(({ variant, cases }) => {
+        const base = cases.flatMap((screened) => scoredTrial(screened.base) ?? [])
+        if (base.length === 0 || base.some(({ passed }) => passed)) return []
+        return `No case of ${suite.name} is like one of the base's, and the base's ${variant.name} passes none of the new ones, so no flip could show. Change the cases and the output's format one at a time.`
+      }),
+    )
 }
 
 function signOfCaching(cases: readonly ChangedCase[], askedAgain: readonly ChangedCase[]): string | undefined {

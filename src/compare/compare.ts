@@ -1,6 +1,6 @@
 import type { Comparison, Ground, RuleChange, ScreenedCase, ScreenedSuite } from '../core/comparison.js'
 import { plural } from '../core/plural.js'
-import { caveatsOn, unpairedVariants } from './caveats.js'
+import { basesThatPassNothing, caveatsOn, unpairedVariants } from './caveats.js'
 import { type ChangedCase, changedCasesOf, gatesAlone, isSuspect, type Mode } from './changed-case.js'
 import { type Confirmation, confirmChanges, confirmDrift } from './confirmation.js'
 import { isCompared, reportFailures } from './failures.js'
@@ -62,6 +62,7 @@ export async function compare(
     caveats: [
       ...failures.caveats,
       ...unpairedVariants(suites),
+      ...basesThatPassNothing(suites),
       ...staleEdits(suites),
       ...caveatsOn(changed),
       ...confirmation.caveats,

@@ -38,6 +38,7 @@ interface Problem {
 }
 
 const MESSAGES_SHOWN = 5
+const QUOTED_LENGTH = 24
 
 const failureIn = (trials: readonly Trial[] | undefined) => trials?.find((trial) => trial.kind === 'error')?.failure
 
@@ -65,7 +66,7 @@ export function reportFailures(
         const base = first?.kind === 'error' ? first.failure : undefined
         if (head) {
           const neverAnswered = screened.head?.trials.every((t) => t.kind === 'error' && t.failure.kind === 'rejected')
-          add(neverAnswered && base?.kind === 'rejected' && anyCompared ? 'rejected' : 'head', head)
+          add(neverAnswered && base && isSameError(base, head) && anyCompared ? 'rejected' : 'head', head)
         } else if (base && screened.head) add(meaningOfBaseError(screened, base, variant.base, suite.onHeadCases), base)
 
         const changed = changedCases.get(screened)
@@ -88,6 +89,16 @@ export function reportFailures(
     }
   }
   return { grounds, caveats }
+}
+
+/** The sides may differ in their model, their endpoint and their counts of tokens. */
+function isSameError(base: Failure, head: Failure): boolean {
+  const words = ({ message }: Failure) =>
+    message
+      .split(/\s+/)
+      .filter((word) => !/[\d:/]/.test(word))
+      .join(' ')
+  return base.kind === head.kind && words(base) === words(head)
 }
 
 export function isCompared({ cases }: ScreenedVariant): boolean {
@@ -129,8 +140,11 @@ function byReason(problems: readonly Problem[]): { alike: Problem[]; reason: str
   return rest.length === 0 ? shown : [...shown, { alike: rest, reason: 'other errors' }]
 }
 
-/** An error about one case may quote it. Those about the model or the run do not. */
-function reasonOf({ failure: { kind, message }, case: { holdout, id } }: Problem): string {
-  const aboutTheCase = kind === 'transient' || kind === 'rejected' || kind === 'check' || message.includes(id)
-  return holdout && aboutTheCase ? `an error on a holdout case (${kind}), whose text is not shown` : message
+/** An error about one case may quote it. So may a gateway's refusal that reads as one about the model. */
+function reasonOf({ failure: { kind, message }, case: { holdout, id, input } }: Problem): string {
+  if (!holdout) return message
+  const texts = Object.values(input).filter((value) => typeof value === 'string')
+  const quotes = texts.some((text) => text.length > 4 && message.includes(text.slice(0, QUOTED_LENGTH)))
+  const aboutTheCase = kind === 'transient' || kind === 'rejected' || kind === 'check' || message.includes(id) || quotes
+  return aboutTheCase ? `an error on a holdout case (${kind}), whose text is not shown` : message
 }
