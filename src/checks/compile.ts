@@ -20,7 +20,7 @@ function negate(finding: Finding): Finding {
   return { ...finding, passed: !finding.passed, score: 1 - finding.score, reason }
 }
 
-function negated(run: Rule['run']): Rule['run'] {
+export function negated(run: Rule['run']): Rule['run'] {
   return (input) => {
     const finding = run(input)
     return finding instanceof Promise ? finding.then(negate) : negate(finding)

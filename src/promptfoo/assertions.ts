@@ -1,5 +1,5 @@
 import { fail } from '../checks/check-type.js'
-import { type CheckContext, compileCheck } from '../checks/compile.js'
+import { type CheckContext, compileCheck, negated } from '../checks/compile.js'
 import { groupOf } from '../checks/group.js'
 import type { Check, Finding } from '../core/check.js'
 import type { Json, JsonObject } from '../core/json.js'
@@ -103,10 +103,9 @@ export class Assertions {
     const weight = entry.get('weight').number() ?? 1
     if (weight < 0) throw entry.get('weight').error('"weight" must not be negative.')
     const metric = await this.rendered(entry.get('metric'), testCase)
-    const check =
-      written === 'assert-set'
-        ? await this.set(entry, testCase, grading)
-        : await this.single(written, entry, testCase, grading)
+    const check = /^(not-)?assert-set$/.test(written)
+      ? await this.set(entry, testCase, grading)
+      : await this.single(written, entry, testCase, grading)
     return {
       ...check,
       name: metric ? String(metric) : written,
@@ -121,7 +120,9 @@ export class Assertions {
       this.read(item, testCase, grading),
     )
     if (entry.get('assert').items().length === 0) throw entry.error('an "assert-set" needs a list in "assert".')
-    return groupOf(members, passMarkOf(entry.get('threshold')))
+    const group = groupOf(members, passMarkOf(entry.get('threshold')))
+    if (entry.get('type').value === 'assert-set') return group
+    return { ...group, definition: `not-${group.definition}`, run: negated(group.run) }
   }
 
   private async single(written: string, entry: Entry, testCase: Case, grading: Grading): Promise<Check> {

@@ -15,8 +15,9 @@ function listedMessages(list: Json | undefined, location: Location): Message[] |
 }
 
 function jsonMessages(prompt: string, location: Location): Message[] | undefined {
-  if (!/^\s*\[\s*\{/.test(prompt)) return undefined
-  const list = parseJson(prompt)
+  if (!/^\s*(\[\s*\{|\{\s*"messages")/.test(prompt)) return undefined
+  const parsed = parseJson(prompt)
+  const list = isJsonObject(parsed) ? parsed.messages : parsed
   if (list === undefined && /\]\s*$/.test(prompt)) {
     throw new ConfigError(
       'this chat prompt is not valid JSON once its variables are in. Write a variable as {{ name | dump }}, without quotes around it.',

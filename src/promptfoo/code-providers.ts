@@ -5,6 +5,8 @@ import { digest } from '../core/fingerprint.js'
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from '../core/json.js'
 import type { Target } from '../core/request.js'
 import type { Entry } from './entry.js'
+import { unsupported } from './findings.js'
+import { isTemplate } from './nunjucks.js'
 import { responseOf, toStoredText } from './outputs.js'
 import type { Caller } from './provider.js'
 import type { Reading } from './reading.js'
@@ -57,6 +59,7 @@ export async function targetCaller(
 
 /** A JavaScript class with `callApi`, a Python `call_api`, or an `exec:` command. */
 export async function codeCaller(id: string, entry: Entry, overrides: Entry[], reading: Reading): Promise<Caller> {
+  if (isTemplate(id)) throw unsupported(entry, "A template in this provider's id", 'In a command, write $NAME.')
   const { folder, files } = reading.config.sources
   const resolved = id.startsWith('exec:')
     ? command(id.slice('exec:'.length), entry, reading)

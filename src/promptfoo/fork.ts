@@ -1,8 +1,7 @@
 import { ConfigError, type Location } from '../core/errors.js'
 import { canonicalJson, type Json } from '../core/json.js'
+import { WAY_FORWARD } from '../suite/fork.js'
 import type { Entry } from './entry.js'
-
-export const WAY_FORWARD = 'To check it, review the code and push it to a branch of this repository.'
 
 /** What the trusted side runs, calls and reads from the environment. A fork's prompts and tests may use only that. */
 export class Permits {
@@ -27,8 +26,14 @@ export class Permits {
 
 const DATA_KEY = /^(prompts|tests|scenarios|description|assertionTemplates|definitions)$/
 
-/** Says which of the pull request's changes the run did not use. */
-export function forkWarnings(proposed: Entry, trusted: Entry): string[] {
+const SHAPES_ANSWERS = /^(providers|targets|env)$/
+
+/** Says which of the pull request's changes the run did not use, and whether its answers are then still its own. */
+export function unusedChanges(
+  proposed: Entry,
+  trusted: Entry,
+  trustedFiles: string[],
+): { warning?: string; unchecked?: string } {
   const settingsOf = (config: Entry, key: string) => {
     if (key !== 'defaultTest') return canonicalJson(config.get(key).value)
     const test = config.get(key).opened()
@@ -40,9 +45,16 @@ export function forkWarnings(proposed: Entry, trusted: Entry): string[] {
   }
   const keys = Object.keys({ ...proposed.mapping(), ...trusted.mapping() })
   const unused = keys.filter((key) => !DATA_KEY.test(key) && settingsOf(proposed, key) !== settingsOf(trusted, key))
-  const unchecked =
-    unused.length > 0 ? ` Its changes to these were not used, and are not checked: ${unused.join(', ')}.` : ''
-  return [
-    `A fork's run takes only prompts and tests from the pull request; code and all other settings are the base branch's.${unchecked}`,
-  ]
+  if (unused.length + trustedFiles.length === 0) return {}
+  const withoutAssertions = (config: Entry) =>
+    canonicalJson({ ...JSON.parse(settingsOf(config, 'defaultTest')), assert: null })
+  const shapesAnswers = (key: string) =>
+    key === 'defaultTest' ? withoutAssertions(proposed) !== withoutAssertions(trusted) : SHAPES_ANSWERS.test(key)
+  return {
+    warning: `A fork's run takes only prompts and tests from the pull request. Its changes to these were not used, and are not checked: ${[...unused, ...trustedFiles].slice(0, 10).join(', ')}.`,
+    unchecked:
+      unused.some(shapesAnswers) || trustedFiles.length > 0
+        ? `This pull request changes settings that a fork's run does not take, so these are not its own answers. ${WAY_FORWARD}`
+        : undefined,
+  }
 }

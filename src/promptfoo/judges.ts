@@ -9,7 +9,7 @@ import { readModel } from './models.js'
 import { compilePrompt } from './prompt-text.js'
 import { isCode, isHttp, providerEntries } from './providers.js'
 import type { Reading } from './reading.js'
-import { withFiles } from './references.js'
+import { textsIn, withFiles } from './references.js'
 import { DEFAULT_EMBEDDER, defaultJudge } from './vendors.js'
 
 /** `candidates` go from the assertion's own provider outwards. Each may be a provider, or `{text, embedding}`. */
@@ -28,7 +28,12 @@ export async function readJudge(
   const fitting = named
     .flatMap(providerEntries)
     .find((entry) => /:embeddings?:/.test(entry.get('id').text() ?? '') === (role === 'embedding'))
-  const entry = fitting ?? assertion.holding({ id: role === 'text' ? defaultJudge(reading.env) : DEFAULT_EMBEDDER })
+  const entry =
+    fitting ??
+    assertion.holding({
+      id:
+        role === 'text' ? defaultJudge(reading.env, textsIn(reading.config.get('providers').value)) : DEFAULT_EMBEDDER,
+    })
   const id = entry.get('id').text() ?? ''
   if (isCode(id) || isHttp(id) || id === 'echo') throw unsupported(entry, `"${id}" as a judge`, 'Name a model.')
   return (await readModel(entry.get('id'), [entry.get('config')], reading)) as JsonObject

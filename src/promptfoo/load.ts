@@ -3,12 +3,13 @@ import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
 import type { Project } from '../core/suite.js'
 import { readConfigFile } from '../suite/config.js'
+import { WAY_FORWARD } from '../suite/fork.js'
 import type { LoadOptions } from '../suite/load.js'
 import { Sources } from '../suite/sources.js'
 import type { Document } from '../suite/yaml.js'
 import { Entry } from './entry.js'
 import { Findings, unsupported } from './findings.js'
-import { forkWarnings, Permits, WAY_FORWARD } from './fork.js'
+import { Permits, unusedChanges } from './fork.js'
 import type { NamedPrompt } from './names.js'
 
 import type { Reading } from './reading.js'
@@ -111,21 +112,22 @@ export async function loadPromptfooProject(
 ): Promise<Project> {
   const { configPath, head } = options
   const proposed = entryOf(document, sources)
-  let config = proposed
-  if (options.trusted) {
-    if (!options.trusted.read(configPath)) {
+  const trustedConfig = (files: Files) => {
+    if (!files.read(configPath)) {
       throw new ConfigError(
         `The base branch has no ${configPath}, so a fork's pull request has no model that it may use. Merge the config first.`,
       )
     }
-    const trusted = new Sources(options.trusted, sources.folder, true)
-    config = entryOf(readConfigFile(trusted, configPath), trusted)
+    const trusted = new Sources(files, sources.folder, true)
+    return entryOf(readConfigFile(trusted, configPath), trusted)
   }
+  const config = options.trusted ? trustedConfig(options.trusted) : proposed
   // A base is a commit of the base branch, and so needs no permits.
-  const fork = options.trusted && !head ? await openFork(config, options) : undefined
+  const fork = options.trusted && !head ? await openFork(trustedConfig(options.trusted), options) : undefined
   const reading = startReading(config, proposed, options, fork)
   const { suite, prompts } = await readSuite(proposed, reading, head && heads.get(head)?.prompts)
   const { settings } = reading
+  const { warning, unchecked } = fork ? unusedChanges(proposed, config, config.sources.changedIn(sources)) : {}
   const project: Project = {
     configPath,
     suites: [suite],
@@ -135,7 +137,8 @@ export async function loadPromptfooProject(
     acceptLabel: settings['accept-label'],
     retentionDays: settings['retention-days'],
     keyVariables: [...reading.keyVariables],
-    warnings: [...(fork ? forkWarnings(proposed, config) : []), ...reading.findings.warnings()],
+    unchecked,
+    warnings: [...(warning ? [warning] : []), ...reading.findings.warnings()],
   }
   heads.set(project, { prompts, reading })
   return project

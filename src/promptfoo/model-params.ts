@@ -47,6 +47,14 @@ export const openAiChat: Dialect = {
   },
 }
 
+export const azureChat: Dialect = {
+  ...openAiChat,
+  params: (config, model, env) => ({
+    ...(!REASONS.test(model) && !config.omitDefaults && { top_p: 1, presence_penalty: 0, frequency_penalty: 0 }),
+    ...openAiChat.params(config, model, env),
+  }),
+}
+
 export const openAiResponses: Dialect = {
   reads: [...RESPONSES, ...COMPUTED, 'max_output_tokens', 'response_format', 'passthrough'],
   refused: OPENAI_REFUSED,
@@ -106,14 +114,15 @@ export const ollama: Dialect = {
   }),
 }
 
+const GEMINI_WITHOUT_SAMPLING = /^gemini-(3\.[6-8]-flash|3\.5-flash-lite|4|flash(-lite)?-latest)/
+
 /** So is Gemini. */
 export const gemini: Dialect = {
   reads: ['temperature', 'topP', 'maxOutputTokens', 'stopSequences', 'responseMimeType', 'response_mime_type'],
   refused: /^(topK|safetySettings|systemInstruction|tools|toolConfig|response_?[sS]chema|thinkingConfig|mcp)$/,
-  params: (config) =>
+  params: (config, model) =>
     given({
-      temperature: config.temperature,
-      top_p: config.topP,
+      ...(!GEMINI_WITHOUT_SAMPLING.test(model) && { temperature: config.temperature, top_p: config.topP }),
       max_tokens: config.maxOutputTokens,
       stop: config.stopSequences,
       response_format: responseFormat(

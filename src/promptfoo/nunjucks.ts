@@ -28,9 +28,12 @@ function indent(value: Json, width: Json = 4, firstToo: Json = false): string {
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' }
 const escapeHtml: Filter = (value) => print(value).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? '')
 
+/** A filter cannot tell an undefined variable from null, so it is given this in its place. */
+const UNDEFINED = 'promptgate: undefined'
+
 /** Those that Jinja lacks, or has with another meaning. */
 export const FILTERS: Record<string, Filter> = {
-  dump: (value, spaces = 0) => JSON.stringify(value, null, Number(spaces)),
+  dump: (value, spaces = 0) => (value === UNDEFINED ? '' : JSON.stringify(value, null, Number(spaces))),
   load: (value) => parseJson(print(value)) ?? null,
   length: sizeOf,
   string: print,
@@ -69,6 +72,7 @@ function translateToken({ space, text }: Token, near: (distance: number) => stri
   const [, owner, last = ''] = /^(.+)\.(\w+)$/.exec(text) ?? []
   if (near(1) === '(' && METHODS.has(last)) return `${space}${owner}|${METHODS.get(last)}`
   if (last === 'length' && owner !== 'loop') return `${space}(${owner}|_length)`
+  if (near(1) === '|' && near(2) === 'dump' && near(-1) !== '|') return `${space}${text}|default("${UNDEFINED}")`
   const standsAlone = /^(if|elif|elseif|and|or|not)$/.test(near(-1)) && /^(and|or|else|\)|)$/.test(near(1))
   const isTested = standsAlone && near(-2) !== 'is' && (inCondition || near(-1) === 'if')
   return space + text + (isTested ? '|_truthy' : '')

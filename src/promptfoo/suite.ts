@@ -52,11 +52,12 @@ async function readParts(proposed: Entry, reading: Reading) {
   // A provider's transform is not run on an unfinished reply, which could then only be scored wrongly.
   const assertions = new Assertions(reading, !providers.some(({ entry }) => entry.get('transform').isGiven))
   const readCases = await caseReader(defaults, assertions, reading)
+  const { location } = proposed.get('tests')
   let count = 0
   const drafts = await findings.each(await readTests(proposed, reading), async (entry) => {
     const cases = await readCases(entry)
     count += cases.length
-    refuseTooMany(count, proposed.get('tests').location)
+    refuseTooMany(count, location)
     return cases
   })
   return { defaults, providers, prompts, drafts }

@@ -1,5 +1,5 @@
 import type { Environment } from '../core/environment.js'
-import { anthropic, type Dialect, gemini, ollama, openAiChat, openAiResponses } from './model-params.js'
+import { anthropic, azureChat, type Dialect, gemini, ollama, openAiChat, openAiResponses } from './model-params.js'
 
 export interface Route {
   /** Our name for the model. */
@@ -56,7 +56,7 @@ export function routeOf(id: string, configuredModel: string | undefined, env: En
     case 'azure':
     case 'azureopenai': {
       const host = env.AZURE_API_HOST ?? env.AZURE_OPENAI_API_HOST
-      return route('azure', kind === 'responses' ? openAiResponses : openAiChat, {
+      return route('azure', kind === 'responses' ? openAiResponses : azureChat, {
         baseUrl: env.AZURE_API_BASE_URL ?? env.AZURE_OPENAI_BASE_URL ?? (host && withScheme(host)),
         keyVariable: env.AZURE_API_KEY ? 'AZURE_API_KEY' : 'AZURE_OPENAI_API_KEY',
       })
@@ -74,11 +74,20 @@ export function withScheme(host: string): string {
   return host.includes('://') ? host : `https://${host}`
 }
 
-/** The judge of a config that names none goes by the keys that are set. */
-export function defaultJudge(env: Environment): string {
-  if (env.OPENAI_API_KEY) return 'openai:chat:gpt-6-sol'
-  if (env.ANTHROPIC_API_KEY) return 'anthropic:messages:claude-sonnet-5'
-  return env.GEMINI_API_KEY || env.GOOGLE_API_KEY ? 'google:gemini-3.8-flash' : 'openai:chat:gpt-6-sol'
+const USUAL_JUDGES = [
+  { id: 'openai:chat:gpt-6-sol', keys: ['OPENAI_API_KEY'] },
+  { id: 'anthropic:messages:claude-sonnet-5', keys: ['ANTHROPIC_API_KEY'] },
+  { id: 'google:gemini-3.8-flash', keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'] },
+] as const
+
+/**
+ * The judge of a config that names none goes by the keys that are set. With none, as for a fork, the providers' vendor
+ * is the best guess at whose judgements are stored.
+ */
+export function defaultJudge(env: Environment, providers: string[]): string {
+  const byKey = USUAL_JUDGES.find(({ keys }) => keys.some((key) => env[key]))
+  const byVendor = USUAL_JUDGES.find(({ id }) => providers.some((text) => text.split(':')[0] === id.split(':')[0]))
+  return (byKey ?? byVendor ?? USUAL_JUDGES[0]).id
 }
 
 export const DEFAULT_EMBEDDER = 'openai:embedding:text-embedding-3-large'

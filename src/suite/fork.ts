@@ -36,7 +36,7 @@ interface Sides {
 }
 
 const SHAPES_ANSWERS = /\.(model|params|max-tokens|tools|schema|extract)$/
-const WAY_FORWARD = 'To check it, review the code and push it to a branch of this repository.'
+export const WAY_FORWARD = 'To check it, review the code and push it to a branch of this repository.'
 
 function codeOf(variant: VariantConfig | undefined): PromptFunctionConfig[] {
   return [variant?.target, variant?.prompt, ...(variant?.steps ?? []).map((step) => step.prompt)].filter(

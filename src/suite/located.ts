@@ -27,18 +27,19 @@ export function locatedLater<T>(location: Location, work: () => Promise<T>): Pro
   return work().catch((error) => Promise.reject(withLocation(error, location)))
 }
 
-/** Turns offsets into line numbers. It is quick when the offsets come in order. */
+/** Turns offsets into line numbers, in any order. It reads the text only as far as it is asked. */
 export function lineFinder(text: string): (offset: number) => number {
-  let line = 1
-  let start = 0
-  let end = text.indexOf('\n')
+  const breaks: number[] = []
+  let next = text.indexOf('\n')
   return (offset) => {
-    if (offset < start) [line, start, end] = [1, 0, text.indexOf('\n')]
-    while (end !== -1 && end < offset) {
-      line++
-      start = end + 1
-      end = text.indexOf('\n', start)
+    for (; next !== -1 && next < offset; next = text.indexOf('\n', next + 1)) breaks.push(next)
+    if ((breaks.at(-1) ?? -1) < offset) return breaks.length + 1
+    let [low, high] = [0, breaks.length]
+    while (low < high) {
+      const middle = (low + high) >>> 1
+      if ((breaks[middle] ?? offset) < offset) low = middle + 1
+      else high = middle
     }
-    return line
+    return low + 1
   }
 }

@@ -1,0 +1,123 @@
+import { text } from 'node:stream/consumers'
+import { expect, test } from 'vitest'
+import { evaluate } from '../support/bundle.js'
+import { modelServer, serve } from '../support/model-server.js'
+import { temporaryFolder, temporaryRepository, writeFiles } from '../support/project.js'
+import { changesOf } from '../support/suites.js'
+import { config } from './loading.js'
+
+const asking = (q, more) => ({ vars: { q }, assert: [{ type: 'contains', value: 'yes' }], ...more })
+const tests = [asking('one'), asking('two')]
+const changes = ({ result }) =>
+  Object.fromEntries(
+    result.suites[0].variants.map(({ name, cases }) => [name, cases.map(({ change }) => change).join()]),
+  )
+
+/** Runs the base, then checks each change of it. The model fails whatever holds "badly". */
+async function repository(files) {
+  const server = await modelServer(({ user }) => (user.includes('badly') ? 'no' : 'yes'))
+  const { folder } = temporaryRepository(files)
+  await evaluate(folder, ['run'], server.env)
+  return (edits) => {
+    writeFiles(folder, edits)
+    return evaluate(folder, ['check', '--base', 'main'], server.env)
+  }
+}
+
+test('unlabelled prompts pair by their text when they are edited, reordered and added at once', async () => {
+  const providers = ['openai:a', 'openai:b']
+  const check = await repository(
+    config({ providers, tests, prompts: ['Translate the text {{q}}', 'Sum up this badly {{q}}'] }),
+  )
+  const prompts = ['New {{q}}', 'Sum up this well {{q}}', 'Translate the text badly {{q}}']
+  const run = await check(config({ providers: providers.toReversed(), tests: tests.toReversed(), prompts }))
+  expect(run.code).toBe(1)
+  expect(changes(run)).toMatchObject({
+    'prompt#2@openai:a': 'fixed,fixed',
+    'prompt#2@openai:b': 'fixed,fixed',
+    'prompt#3@openai:a': 'regressed,regressed',
+    'prompt#3@openai:b': 'regressed,regressed',
+  })
+  expect(run.result.suites[0].variants[0].base).toBeNull()
+})
+
+test('reordering tests and providers changes nothing and costs nothing', async () => {
+  const providers = [0, 1].map((temperature) => ({ id: 'openai:m', config: { temperature } }))
+  const alike = [...tests, asking('one', { assert: [{ type: 'contains', value: 'no' }] })]
+  const check = await repository(config({ providers, tests: alike }))
+  const run = await check(config({ providers: providers.toReversed(), tests: alike.toReversed() }))
+  expect(Object.values(changes(run))).toEqual(['same,same,same', 'same,same,same'])
+  expect(run.result.calls.made).toBe(0)
+  expect(run.markdown).not.toMatch(/checks (were )?changed/i)
+})
+
+test('rewording a description hides no regression', async () => {
+  const check = await repository(config({ tests: [asking('one', { description: 'old' })] }))
+  const run = await check(config({ prompts: ['badly {{q}}'], tests: [asking('one', { description: 'new' })] }))
+  expect(changesOf(run)).toEqual({ new: 'regressed' })
+})
+
+test.each([
+  ['in defaultTest', { defaultTest: { vars: { rules: 'file://rules.md' } }, tests }],
+  ['in every test', { tests: ['one', 'two'].map((q) => asking(q, { vars: { q, rules: 'file://rules.md' } })) }],
+])('a file that is a variable %s is part of the prompt', async (_, settings) => {
+  const check = await repository({ ...config({ prompts: ['{{rules}} {{q}}'], ...settings }), 'rules.md': 'well' })
+  expect(changes(await check({ 'rules.md': 'badly' }))).toEqual({ prompt: 'regressed,regressed' })
+})
+
+const application = (settings) => ({
+  ...config({ providers: ['file://evals/provider.cjs'], tests, ...settings }),
+  'evals/provider.cjs': "module.exports = class { callApi() { return { output: require('../app/word.cjs') } } }",
+  'app/word.cjs': "module.exports = 'yes'",
+  'README.md': 'Old',
+  'other.txt': 'Old',
+})
+
+test("a provider's answers outlive a README and a new test, but not a file that it imports", async () => {
+  const check = await repository(application())
+  expect((await check({ 'README.md': 'New' })).result).toMatchObject({ verdict: 'pass', calls: { made: 0 } })
+  expect((await check(application({ tests: [...tests, asking('three')] }))).result.calls.made).toBe(1)
+  const run = await check({ ...application(), 'app/word.cjs': "module.exports = 'no'" })
+  expect(changes(run)).toEqual({ prompt: 'regressed,regressed' })
+})
+
+test('"depends-on" narrows what counts', async () => {
+  const check = await repository(application({ 'x-promptgate': { 'depends-on': 'app' } }))
+  expect((await check({ 'other.txt': 'New' })).result.calls.made).toBe(0)
+  expect((await check({ 'app/word.cjs': "module.exports = 'no'" })).code).toBe(1)
+})
+
+test('outside a repository, code that imports from above the config is always called', async () => {
+  const files = application()
+  const folder = temporaryFolder({
+    ...files,
+    'evals/promptfooconfig.yaml': config({ providers: ['file://provider.cjs'] })['promptfooconfig.yaml'],
+  })
+  const passed = async () => (await evaluate(`${folder}/evals`, ['run'])).result.suites[0].variants[0].passed
+  expect(await passed()).toBe(1)
+  writeFiles(folder, { 'app/word.cjs': "module.exports = 'no'" })
+  expect(await passed()).toBe(0)
+})
+
+test("a server that runs the head's code is not asked for the base's answers", async () => {
+  let reply = { status: 200, body: 'yes' }
+  const url = await serve(async (request, response) => {
+    await text(request)
+    response.writeHead(reply.status).end(reply.body)
+  })
+  const many = Array.from({ length: 3 }, (_, index) => asking(`q${index}`))
+  const files = {
+    ...config({ providers: [{ id: url, config: { body: { q: '{{prompt}}' } } }], tests: many }),
+    'app.txt': 'old',
+  }
+  const check = await repository(files)
+  reply = { status: 200, body: 'no' }
+  expect(changes(await check({ 'app.txt': 'new' }))).toEqual({ prompt: 'regressed,regressed,regressed' })
+
+  const { folder } = temporaryRepository(files)
+  writeFiles(folder, { 'app.txt': 'new' })
+  expect((await evaluate(folder, ['check', '--base', 'main'])).result.verdict).toBe('incomplete')
+
+  reply = { status: 401, body: 'yes' }
+  expect((await check({ 'app.txt': 'newer' })).result.verdict).toBe('incomplete')
+})

@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest'
+import { fingerprintsOf, problemOf, promptsOf, requestsOf } from '../suite/loading.js'
+import { config, load, loadFork } from './loading.js'
+
+const script = { type: 'javascript', value: 'output.length > 1' }
+const tests = [{ vars: { q: 'a' }, assert: [script] }]
+const base = config({ tests })
+const withTest = (added) => config({ tests: [...tests, { vars: { q: 'b' }, ...added }] })
+
+test("a fork's prompts and tests are taken, and may repeat the base branch's code", async () => {
+  const changes = config({
+    prompts: ['New {{q}} {{tone}}'],
+    defaultTest: { vars: { tone: 'kind' } },
+    tests: [...tests, { vars: { q: 'b' }, assert: [script, { type: 'contains', value: 'b' }] }],
+  })
+  const project = await loadFork(base, changes)
+  expect(await promptsOf(project.suites[0])).toEqual(['New a kind', 'New b kind'])
+  expect(await fingerprintsOf(project.suites[0])).toEqual(await fingerprintsOf((await load(changes)).suites[0]))
+  expect(project).toMatchObject({ warnings: [], unchecked: undefined })
+})
+
+test("providers, default assertions and limits stay the base branch's, and such a run cannot pass", async () => {
+  const other = { id: 'openai:m', config: { apiBaseUrl: 'http://127.0.0.1:2/v1' } }
+  const project = await loadFork(
+    base,
+    config({ tests, providers: [other], defaultTest: { assert: [script] }, 'x-promptgate': { 'fork-max-cost': 99 } }),
+  )
+  expect(await fingerprintsOf(project.suites[0])).toEqual(await fingerprintsOf((await load(base)).suites[0]))
+  expect(project.suites[0].cases[0].checks).toHaveLength(1)
+  expect(project.forkMaxCost).toBe(1)
+  expect(project.warnings.join()).toContain('providers, defaultTest, x-promptgate')
+  expect(project.unchecked).toContain('not its own answers')
+})
+
+test.each([
+  ['code', withTest({ assert: [{ type: 'javascript', value: 'true' }] })],
+  ['code', withTest({ assert: [{ type: 'assert-set', assert: [{ type: 'not-python', value: 'True' }] }] })],
+  ['code', { ...config({ tests: 'file://t.csv' }), 't.csv': 'q,__expected\na,fn: true\n' }],
+  ['a transform', withTest({ options: { transform: 'output' } })],
+  ['a transform', withTest({ options: { transformVars: 'vars' } })],
+  ['a transform', withTest({ assert: [{ type: 'is-json', transform: 'output' }] })],
+  ['a provider', withTest({ provider: 'exec: true' })],
+  ["a provider's settings", withTest({ options: { apiBaseUrl: 'http://127.0.0.1:2' } })],
+  ['a judge', withTest({ assert: [{ type: 'llm-rubric', value: 'x', provider: 'openai:other' }] })],
+  ["a prompt's config", config({ tests, prompts: [{ raw: 'x', config: { apiKeyEnvar: 'HOME' } }] })],
+  ['a prompt function', { ...config({ tests, prompts: ['file://p.js'] }), 'p.js': '' }],
+  ['a prompt function', config({ tests, prompts: ['exec: true'] })],
+  ['a test generator', { ...config({ tests: 'file://t.js' }), 't.js': '' }],
+  ['a use of env.HOME', config({ tests, prompts: ['{{ env["HOME"] }}'] })],
+  ['a use of env.HOME', withTest({ vars: { q: '{{ env.HOME }}' } })],
+])('refuses %s that is new in a fork', async (what, changes) => {
+  expect(await problemOf(loadFork(base, changes))).toContain(`may not bring ${what} that`)
+})
+
+test("a fork's variable cannot become code through a template of the base branch", async () => {
+  const defaultTest = { assert: [{ type: 'javascript', value: "output === '{{q}}'" }] }
+  const changes = config({ defaultTest, tests: [{ vars: { q: 'other' } }] })
+  expect(await problemOf(loadFork(config({ defaultTest }), changes))).toContain('may not bring code')
+})
+
+test("a fork's files stay inside the repository", async () => {
+  expect(await problemOf(loadFork(base, withTest({ vars: { q: 'file://../x.txt' } })))).toContain(
+    'outside the repository',
+  )
+})
+
+test("a provider's code answers a fork's prompt, unless the fork changes what it may read", async () => {
+  const trusted = {
+    ...config({ providers: ['file://p.cjs'], prompts: ['p.md'] }),
+    'p.cjs': '',
+    'p.md': 'a',
+    'lib.cjs': '',
+  }
+  const [request] = await requestsOf((await loadFork(trusted, { 'p.md': 'b', 'README.md': 'new' })).suites[0])
+  expect(request.input.prompt).toBe('b')
+  const changed = await loadFork(trusted, { 'lib.cjs': '// new' })
+  await expect(requestsOf(changed.suites[0])).rejects.toMatchObject({ kind: 'withheld' })
+})
+
+test("a fork's tests cannot choose a server's address", async () => {
+  const at = (url) => config({ providers: [{ id: 'http', config: { url } }], tests: [{ vars: { env: { URL: 'x' } } }] })
+  expect(await problemOf(loadFork(at('http://{{host}}/'), {}))).toContain('may not choose where a call goes')
+  const [request] = await requestsOf((await loadFork(at('{{env.URL}}'), {})).suites[0])
+  expect(request.input).toEqual({ prompt: '' })
+})
