@@ -1,9 +1,9 @@
 import { mkdtempSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join, relative, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 import { findRoot } from './baseline/root.js'
 import { EXIT_CODES, exitCodeOf } from './commands/exit-code.js'
-import { locateConfig } from './commands/locate.js'
+import { locateConfig, pathFromRoot } from './commands/locate.js'
 import type { Evaluation, SessionOptions } from './commands/session.js'
 import type { Environment } from './core/environment.js'
 import { ConfigError, messageOf } from './core/errors.js'
@@ -75,7 +75,7 @@ function configName(workspace: string, cwd: string, { config }: Inputs): string 
   try {
     path = locateConfig(cwd, config).configPath
   } catch {
-    path = relative(findRoot(cwd) ?? workspace, resolve(cwd, config ?? '.')).replaceAll(sep, '/')
+    path = pathFromRoot(findRoot(cwd) ?? workspace, resolve(cwd, config ?? '.'))
   }
   return path.replace(/(^|\/)promptgate\.ya?ml$/, '')
 }

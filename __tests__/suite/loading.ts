@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest'
 import { createCodeRunner } from '../../src/code/runner.js'
+import { loadProject } from '../../src/commands/load-project.js'
 import { ConfigError } from '../../src/core/errors.js'
 import { fingerprintOf } from '../../src/core/fingerprint.js'
-import { loadProject } from '../../src/suite/load.js'
 import { workTreeFiles } from '../../src/suite/work-tree.js'
 import { cleanEnvironment, temporaryFolder } from '../support/project.js'
 

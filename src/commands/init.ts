@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
-import { basename, dirname, join, posix, relative, sep } from 'node:path'
+import { basename, dirname, join, posix, relative } from 'node:path'
 import { localBase } from '../baseline/base-commit.js'
 import { linesOf } from '../baseline/git.js'
 import { openRepository } from '../baseline/repository.js'
@@ -11,7 +11,7 @@ import { readConfigFile } from '../suite/config.js'
 import { findConfig } from '../suite/find-config.js'
 import { Sources } from '../suite/sources.js'
 import { workTreeFiles } from '../suite/work-tree.js'
-import { nearestConfig } from './locate.js'
+import { nearestConfig, pathFromRoot } from './locate.js'
 import { starterFiles } from './starter.js'
 import { modelsIn, type WorkflowEnv, workflowEnv } from './workflow-env.js'
 
@@ -86,7 +86,7 @@ export async function init(options: InitOptions): Promise<Initialised> {
 
   const cwd = realpathSync(options.cwd)
   const root = findRoot(cwd) ?? cwd
-  const folder = relative(root, cwd).split(sep).join('/')
+  const folder = pathFromRoot(root, cwd)
   const config = findConfig(cwd)
   const outerConfig = config ? undefined : nearestConfig(cwd, root)
   const models = config

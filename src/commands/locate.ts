@@ -11,6 +11,9 @@ export interface Place {
   configPath: string
 }
 
+/** As paths are written in a config and in git, on any system. */
+export const pathFromRoot = (root: string, path: string): string => relative(root, path).replaceAll(sep, '/')
+
 export function nearestConfig(folder: string, root: string): string | undefined {
   return findConfig(folder) ?? (folder === root ? undefined : nearestConfig(dirname(folder), root))
 }
@@ -26,5 +29,5 @@ export function locateConfig(cwd: string, config: string | undefined): Place {
   if (!path) {
     throw new ConfigError(`There is no promptgate.yaml in ${folder}. Run "promptgate init", or name the config file.`)
   }
-  return { root, configPath: relative(root, path).split(sep).join('/') }
+  return { root, configPath: pathFromRoot(root, path) }
 }

@@ -1,17 +1,10 @@
 import { headCommit } from '../baseline/repository.js'
 import { openStore, type Store } from '../baseline/store.js'
 import type { AnswerKey } from '../core/answer.js'
+import type { Push } from '../core/subject.js'
 import { evaluate, evaluationOf, type Plan } from './evaluate.js'
 import { type Evaluation, type SessionOptions, withSession } from './session.js'
 import { beganToFail, storedRunOf } from './stored-run.js'
-
-export interface Push {
-  branch: string
-  /** Answer afresh, and report what the model now does differently. */
-  refresh: boolean
-  /** The pull requests that this push may have merged. */
-  pullRequestHints: number[]
-}
 
 /** Where a job that was killed, or the pull request that was merged, may have left the answers. */
 function leftovers(store: Store, commit: string, hints: number[]): Pick<Plan, 'elsewhere' | 'checkpoint'> {

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path'
+import type { Credentials } from '../baseline/git-settings.js'
 import { openJournal } from '../baseline/journal.js'
 import type { Repository } from '../baseline/repository.js'
 import { trustingFlags } from '../baseline/root.js'
@@ -9,9 +10,9 @@ import type { Files } from '../core/files.js'
 import type { Outcome, Progress } from '../core/outcome.js'
 import type { Mask } from '../core/secrets.js'
 import type { Project } from '../core/suite.js'
-import { loadProject } from '../suite/load.js'
 import { workTreeFiles } from '../suite/work-tree.js'
 import type { Filters } from './filters.js'
+import { loadProject } from './load-project.js'
 import { locateConfig, type Place } from './locate.js'
 
 export interface Shard {
@@ -37,7 +38,7 @@ export interface SessionOptions {
   /** Tells apart the baselines of jobs that share one config. */
   key?: string
   /** Set in the Action, where a `.promptgate/` folder could have come with the pull request and is never read. */
-  ci?: { credentials?: { serverUrl: string; token: string }; shard?: Shard }
+  ci?: { credentials?: Credentials; shard?: Shard }
   onProgress?(progress: Progress): void
 }
 

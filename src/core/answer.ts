@@ -16,6 +16,17 @@ export interface Usage {
   reasoning?: number
 }
 
+export const noUsage = (): Required<Usage> => ({ input: 0, output: 0, cachedInput: 0, cacheWrite: 0, reasoning: 0 })
+
+export function addUsage(total: Required<Usage>, usage: Usage | undefined): void {
+  if (!usage) return
+  total.input += usage.input
+  total.output += usage.output
+  total.cachedInput += usage.cachedInput ?? 0
+  total.cacheWrite += usage.cacheWrite ?? 0
+  total.reasoning += usage.reasoning ?? 0
+}
+
 /** One reply to a request. This is what is stored, so a change here is a change of format. */
 export interface Answer {
   /** Without the reasoning. For an embedding request, the vector as JSON. */

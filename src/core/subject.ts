@@ -17,3 +17,12 @@ export type Subject =
   | { kind: 'local'; ref?: string }
   | { kind: 'merge-group'; number?: number; baseBranch: string; baseCommit: string; labels?: string[] }
   | PullRequest
+
+/** What is being recorded as a baseline. */
+export interface Push {
+  branch: string
+  /** Answer afresh, and report what the model now does differently. */
+  refresh: boolean
+  /** The pull requests that this push may have merged. */
+  pullRequestHints: number[]
+}

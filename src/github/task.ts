@@ -1,4 +1,4 @@
-import type { Subject } from '../core/subject.js'
+import type { Push, Subject } from '../core/subject.js'
 
 /** A pull request's head, as this run evaluates it. */
 export interface PullRequestHead {
@@ -20,7 +20,4 @@ export interface CheckTask {
 }
 
 /** What an event asks of promptgate. */
-export type Task =
-  | { kind: 'skip'; reason: string }
-  | { kind: 'record'; push: { branch: string; refresh: boolean; pullRequestHints: number[] } }
-  | CheckTask
+export type Task = { kind: 'skip'; reason: string } | { kind: 'record'; push: Push } | CheckTask

@@ -1,4 +1,4 @@
-import type { Usage } from '../core/answer.js'
+import { addUsage, noUsage, type Usage } from '../core/answer.js'
 import type { ComparedVariant } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
 import { scored } from './entries.js'
@@ -14,7 +14,7 @@ export interface Consumption {
 }
 
 export function consumptionOf(variant: ComparedVariant, side: 'base' | 'head'): Consumption {
-  const usage = { input: 0, output: 0, cachedInput: 0, cacheWrite: 0, reasoning: 0 }
+  const usage = noUsage()
   const latencies: number[] = []
   let cost = 0
   for (const compared of variant.cases) {
@@ -22,13 +22,7 @@ export function consumptionOf(variant: ComparedVariant, side: 'base' | 'head'): 
     if (!trial) continue
     cost += trial.cost ?? Number.NaN
     latencies.push(trial.latencyMs)
-    for (const { answer } of trial.steps) {
-      usage.input += answer.usage?.input ?? 0
-      usage.output += answer.usage?.output ?? 0
-      usage.cachedInput += answer.usage?.cachedInput ?? 0
-      usage.cacheWrite += answer.usage?.cacheWrite ?? 0
-      usage.reasoning += answer.usage?.reasoning ?? 0
-    }
+    for (const { answer } of trial.steps) addUsage(usage, answer.usage)
   }
   const cases = latencies.length
   const medianLatencyMs = Float64Array.from(latencies).sort()[Math.floor(cases / 2)]

@@ -1,4 +1,4 @@
-import type { Answer } from '../core/answer.js'
+import { type Answer, addUsage, noUsage } from '../core/answer.js'
 import type { Environment } from '../core/environment.js'
 import { CallError } from '../core/errors.js'
 import type { JsonObject } from '../core/json.js'
@@ -42,8 +42,7 @@ function withoutSecrets(answer: Answer, mask: Mask): Answer {
 export function createCaller(options: CallerOptions): Caller {
   const { signal, mask, onText } = options
   const budget = options.cap && createBudget(options.cap)
-  const usage = { input: 0, output: 0, cachedInput: 0, cacheWrite: 0, reasoning: 0 }
-  const usageKinds = Object.keys(usage) as (keyof typeof usage)[]
+  const usage = noUsage()
   const spend: Spend = { dollars: 0, unpriced: [], usage }
   let made = 0
   // A run that reuses every answer never loads the HTTP client.
@@ -60,7 +59,7 @@ export function createCaller(options: CallerOptions): Caller {
     }
     made++
     addToSpend(spend, request, answer.cost)
-    for (const kind of usageKinds) usage[kind] += answer.usage?.[kind] ?? 0
+    addUsage(usage, answer.usage)
     return withoutSecrets(answer, mask)
   }
 

@@ -1,15 +1,15 @@
-import { posix } from 'node:path'
 import type { CodeRunner } from '../core/code.js'
 import type { Environment } from '../core/environment.js'
 import type { Files } from '../core/files.js'
-import { isJsonObject, type Json } from '../core/json.js'
+import type { Json } from '../core/json.js'
 import type { Project, Suite } from '../core/suite.js'
-import { keyVariablesIn, parseConfig, readConfigFile } from './config.js'
+import { keyVariablesIn, parseConfig } from './config.js'
 import type { ProjectContext } from './context.js'
 import { leakWarnings } from './leaks.js'
 import { placeholderWarnings } from './placeholders.js'
 import { Sources } from './sources.js'
 import { loadSuite } from './suite.js'
+import type { Document } from './yaml.js'
 
 export interface LoadOptions {
   files: Files
@@ -23,22 +23,10 @@ export interface LoadOptions {
   head?: Project
 }
 
-function isPromptfooConfig(path: string, config: Json): boolean {
-  if (!isJsonObject(config) || 'suites' in config) return false
-  return posix.basename(path).includes('promptfoo') || 'providers' in config || 'targets' in config
-}
-
-/** Rejects with a ConfigError. */
-export async function loadProject(options: LoadOptions): Promise<Project> {
-  const { files, configPath, env, code, head } = options
-  const folder = posix.dirname(configPath)
-  const sources = new Sources(files, folder, options.trusted !== undefined)
-  const trusted = options.trusted ? new Sources(options.trusted, folder, true) : sources
-  const document = readConfigFile(sources, configPath)
-  if (isPromptfooConfig(configPath, document.value)) {
-    return (await import('../promptfoo/load.js')).loadPromptfooProject(options, document, sources)
-  }
-
+/** Reads a promptgate.yaml. Rejects with a ConfigError. */
+export async function loadOwnProject(options: LoadOptions, document: Document, sources: Sources): Promise<Project> {
+  const { configPath, env, code, head } = options
+  const trusted = options.trusted ? new Sources(options.trusted, sources.folder, true) : sources
   const proposed = parseConfig(document)
   const fork =
     options.trusted && (await import('./fork.js')).openFork({ proposed, document, configPath, sources, trusted })
