@@ -17,3 +17,12 @@ test('leaves plain words and paths alone, since honest answers hold them too', (
     text,
   )
 })
+
+test('tells a name in a *_KEY variable from a short or all-letter API key', () => {
+  const mask = createMask({
+    SONAR_PROJECT_KEY: 'acme-support-bot',
+    A_API_KEY: 'sk-12345',
+    B_API_KEY: 'qzvxkwjhgfdsplmnbtrc',
+  })
+  expect(mask('acme-support-bot sk-12345 qzvxkwjhgfdsplmnbtrc')).toBe('acme-support-bot *** ***')
+})

@@ -43,7 +43,9 @@ test('a confirmed regression beside errors still fails', async () => {
 test.each(['unavailable', 'rejected'])(
   'a base that is %s, with nothing stored, is nothing to compare',
   async (kind) => {
-    const judged = await judge(screened(rows(3, 'c', { base: error(kind, 'retired'), head: false })))
+    const judged = await judge(
+      screened(rows(3, 'c', { base: error(kind, 'retired'), head: false }), { baseVariant: { model: 'old' } }),
+    )
     expect(judged).toMatchObject({
       verdict: 'pass',
       compared: false,

@@ -1,10 +1,11 @@
 import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { fakeGitHub } from '../support/github.js'
+import { fakeGitHub, TOKEN } from '../support/github.js'
 import { modelServer } from '../support/model-server.js'
-import { temporaryFolder } from '../support/project.js'
+import { git, temporaryFolder } from '../support/project.js'
 import { yesSuite } from '../support/suites.js'
+import { faultyProxy } from './faulty-proxy.js'
 import { STACK_TRACE, strayProcesses } from './leftovers.js'
 
 const CASES = Number(process.env.PROMPTGATE_CASES ?? 40)
@@ -88,4 +89,21 @@ test.each(Object.keys(SITUATIONS))('cancelling %s, keeps the answers', async (na
   expect(again.code).toBe(0)
   expect(again.result.calls.made).toBeGreaterThan(0)
   expect(again.result.calls.made).toBeLessThanOrEqual(CASES - ANSWERED + CONCURRENCY)
+})
+
+test('a job that is cancelled while the git remote stalls does not sit out its timeouts', async () => {
+  const model = await modelServer(() => 'yes')
+  const github = await fakeGitHub(yesSuite(), { env: model.env, http: true })
+  const event = github.pushed('main')
+  const server = new URL(git(github.checkOut(event), 'remote', 'get-url', 'origin')).origin
+  const proxy = await faultyProxy(server, { authorization: `Basic ${btoa(`x:${TOKEN}`)}` })
+  const moment = new Promise((resolve) => {
+    proxy.next = () => resolve() ?? { kind: 'stall' }
+  })
+  const env = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: `url.${proxy.url}.insteadOf`, GIT_CONFIG_VALUE_0: server }
+
+  const job = await cancelled('a push, while the git remote stalls', github, event, moment, env)
+
+  expect(job.summary).toContain('not stored')
+  expect(job.summary).not.toContain('no reply for 20 s')
 })

@@ -2,7 +2,7 @@ import { readFileSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { promptgate } from '../support/bundle.js'
-import { modelServer } from '../support/model-server.js'
+import { completion, modelServer } from '../support/model-server.js'
 import { jsonl, temporaryFolder } from '../support/project.js'
 import { yesSuite } from '../support/suites.js'
 import { STACK_TRACE, strayProcesses } from './leftovers.js'
@@ -121,6 +121,14 @@ const LIMITS = {
     files: () => one({ checks: ['json'] }, { 'cases.jsonl': jsonl([{ question: 'q' }]) }),
     reply: () => nested(201),
     ends: [FAIL, /nested more than 200 deep/],
+  },
+  'a tool call whose arguments are nested 100,000 deep': {
+    files: () => one({ checks: ['tool-call'] }, { 'cases.jsonl': jsonl([{ question: 'q' }]) }),
+    reply() {
+      const call = { id: 'call', type: 'function', function: { name: 'save', arguments: `{"a":${nested(1e5)}}` } }
+      return { body: completion(null, { message: { tool_calls: [call] }, finish: 'tool_calls' }) }
+    },
+    ends: [FAIL, /arguments/],
   },
   'a regex that backtracks without end': {
     files: () => one({ checks: [{ regex: '^(a+)+$' }] }),

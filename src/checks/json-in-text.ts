@@ -1,9 +1,8 @@
-import { type Json, parseJson } from '../core/json.js'
+import { type Json, MAX_ANSWER_DEPTH, parseJson } from '../core/json.js'
 import { followBracket, likeliestSpan } from './json-spans.js'
 import { keepLongIntegers } from './long-integers.js'
 import { quote } from './quote.js'
 
-const MAX_DEPTH = 200
 /** Each may be followed to the end of the text, which without a cap would be quadratic. */
 const MAX_BROKEN_OBJECTS = 64
 const NOT_BARE = { fence: 'has its JSON inside a code fence', text: 'has text around its JSON' }
@@ -23,8 +22,8 @@ export type JsonReading =
 function parse(source: string, wrapping: 'none' | 'fence' | 'text'): JsonReading | undefined {
   const value = MAY_BE_BARE.test(source) ? parseJson(source) : undefined
   if (value === undefined) return undefined
-  if (source.length > 2 * MAX_DEPTH && followBracket(source, 0).deepest > MAX_DEPTH) {
-    return { problem: `has JSON that is nested more than ${MAX_DEPTH} deep` }
+  if (source.length > 2 * MAX_ANSWER_DEPTH && followBracket(source, 0).deepest > MAX_ANSWER_DEPTH) {
+    return { problem: `has JSON that is nested more than ${MAX_ANSWER_DEPTH} deep` }
   }
   return { value, exact: keepLongIntegers(source, value), wrapping }
 }

@@ -112,6 +112,10 @@ export async function evaluate(session: Session, plan: Plan): Promise<Evaluated>
     estimate = dryRun
       ? await (await import('../runner/estimate.js')).estimateRun(suites, ledger.withheld)
       : { planned: ledger.planned, spend: caller.spend }
+  } catch (error) {
+    // The command that would have saved them ends here, and they are paid for.
+    checkpointing = checkpointing.then(() => checkpoint?.(new Map(ledger.used)))
+    throw error
   } finally {
     clearInterval(timer)
     notices.push(...(journal?.close() ?? []))

@@ -72,7 +72,7 @@ export async function withSession<Done>(
 
   async function openRepository(): Promise<Repository> {
     const repositories = await import('../baseline/repository.js')
-    const repository = await repositories.openRepository(root, { env, credentials: ci?.credentials })
+    const repository = await repositories.openRepository(root, { env, signal, credentials: ci?.credentials })
     if (!repository) {
       const remedy = ci
         ? 'Run actions/checkout first, on a runner that has git.'

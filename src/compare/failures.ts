@@ -6,9 +6,10 @@ import {
   WOULD_RUN_HEAD,
 } from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
+import { modelDigest } from '../core/fingerprint.js'
 import { plural } from '../core/plural.js'
 import type { Trial } from '../core/run.js'
-import type { Case, Variant } from '../core/suite.js'
+import type { Case, Step, Variant } from '../core/suite.js'
 import { type ChangedCase, isBeyondSuspicion } from './changed-case.js'
 import { isPermanent } from './fresh-pairs.js'
 import { groupBy } from './matching.js'
@@ -67,7 +68,7 @@ export function reportFailures(
         if (head) {
           const neverAnswered = screened.head?.trials.every((t) => t.kind === 'error' && t.failure.kind === 'rejected')
           add(neverAnswered && base && isSameError(base, head) && anyCompared ? 'rejected' : 'head', head)
-        } else if (base && screened.head) add(meaningOfBaseError(screened, base, variant.base, suite.onHeadCases), base)
+        } else if (base && screened.head) add(meaningOfBaseError(screened, base, variant, suite.onHeadCases), base)
 
         const changed = changedCases.get(screened)
         add('fresh', changed?.error?.failure ?? failureIn(askedAgain.get(screened)))
@@ -109,15 +110,23 @@ export function isCompared({ cases }: ScreenedVariant): boolean {
 export function meaningOfBaseError(
   screened: ScreenedCase,
   failure: Failure,
-  base: Variant | undefined,
+  { variant, base }: Pick<ScreenedVariant, 'variant' | 'base'>,
   onHeadCases: boolean,
 ) {
   if (onHeadCases && screened.base?.fingerprint === '') return 'unrenderable'
   // Such a base is not gone, only out of reach, and it may well pass what the head fails.
-  if (failure.message.includes(WOULD_RUN_HEAD) && !scoredTrial(screened.head)?.passed) return 'base'
+  const outOfReach =
+    failure.message.includes(WOULD_RUN_HEAD) || (failure.kind === 'unavailable' && keepsModels(base, variant))
+  if (outOfReach && !scoredTrial(screened.head)?.passed) return 'base'
   if (isPermanent(failure)) return 'uncompared'
   const head = scoredTrial(screened.head)
   return head && isBeyondSuspicion(head) && isInOwnCode(screened, failure, base) ? 'mended' : 'base'
+}
+
+/** Every model that the base calls has just answered the head, with the same settings and key. */
+function keepsModels(base: Variant | undefined, head: Variant): boolean {
+  const callee = ({ model }: Step) => model && `${modelDigest(model)} ${model.apiKeyEnv}`
+  return base?.kind === 'model' && base.steps.every((step) => head.steps.map(callee).includes(callee(step)))
 }
 
 /** The base's code throws, or a code check cannot read its answer. No retry helps the change that mends this. */

@@ -8,7 +8,6 @@ import type {
 } from '../core/comparison.js'
 import { canonicalJson } from '../core/json.js'
 import type { ScoredTrial } from '../core/run.js'
-import type { Variant } from '../core/suite.js'
 import { baseMayBeHead, type ChangedCase, isFlip, isSuspect } from './changed-case.js'
 import { meaningOfBaseError } from './failures.js'
 import { differenceOf, scoredTrial, totalsOf } from './totals.js'
@@ -34,7 +33,8 @@ export function labelVariant(
   let changedRequests = 0
   const cases = screenedCases.map((screened) => {
     const changed = changedCases.get(screened)
-    const change = base && (changed ? changeOfChanged(changed) : changeOfOther(screened, base, onHeadCases))
+    const change =
+      base && (changed ? changeOfChanged(changed) : changeOfOther(screened, { variant, base }, onHeadCases))
     const compared: ComparedCase = { case: screened.case, head: screened.head, base: screened.base, change }
     if (change) counts[change]++
     if (screened.changed && screened.base && !screened.unpaired) changedRequests++
@@ -65,12 +65,16 @@ function changeOfChanged(changed: ChangedCase): Change {
 }
 
 /** Undefined when the base has no answer to compare with, and that is in order. */
-function changeOfOther(screened: ScreenedCase, baseVariant: Variant, onHeadCases: boolean): Change | undefined {
+function changeOfOther(
+  screened: ScreenedCase,
+  variants: Pick<ScreenedVariant, 'variant' | 'base'>,
+  onHeadCases: boolean,
+): Change | undefined {
   if (screened.head?.trials[0].kind === 'error') return 'error'
   if (screened.unpaired) return screened.unpaired
   const base = screened.base?.trials[0]
   if (base?.kind !== 'error') return base && 'same'
-  const meaning = meaningOfBaseError(screened, base.failure, baseVariant, onHeadCases)
+  const meaning = meaningOfBaseError(screened, base.failure, variants, onHeadCases)
   return meaning === 'uncompared' || meaning === 'mended' ? undefined : 'error'
 }
 

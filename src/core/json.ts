@@ -24,3 +24,11 @@ export function parseJson(text: string): Json | undefined {
     return undefined
   }
 }
+
+/** Of a model's JSON. Much deeper, and whatever walks it overflows the stack. */
+export const MAX_ANSWER_DEPTH = 200
+
+export function nestsDeeperThan(levels: number, value: Json): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner))
+}

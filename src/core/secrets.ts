@@ -2,17 +2,25 @@ import type { Environment } from './environment.js'
 
 export type Mask = (text: string) => string
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
-// Short values and plain words ("postgres", "placeholder") also occur in honest answers, where masking changes a score.
-const SECRET_VALUE = /^(?=.*[^a-z])[^\s/]\S{11,}$/
+const HOLDS_A_SECRET = /((API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD)$/i
+/** Such as DEPLOY_KEY, but also PROJECT_KEY and TOKENIZER. */
+const MAY_HOLD_A_SECRET = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
+
+/** Words ("postgres", "not-needed") and names also occur in honest answers, where masking would change a score. */
+function isSecret(name: string, value: string, isKeyVariable: boolean): boolean {
+  if (!/^[^\s/]\S*$/.test(value)) return false
+  const hasDigit = /\d/.test(value)
+  if (!isKeyVariable && !HOLDS_A_SECRET.test(name))
+    return MAY_HOLD_A_SECRET.test(name) && /\w{8}/.test(value) && hasDigit && value.length >= 16
+  return value.length >= (hasDigit ? 8 : /[^a-z]/.test(value) ? 12 : 20)
+}
 
 /** Replaces the credentials of this environment, and of the variables named in `keyVariables`, with `***`. */
 export function createMask(env: Environment, keyVariables: readonly string[] = []): Mask {
   const secrets = Object.entries(env)
-    .filter(([name]) => SECRET_NAME.test(name) || keyVariables.includes(name))
-    .map(([, value = '']) => value.trim())
-    .filter((value) => SECRET_VALUE.test(value))
-    .flatMap((value) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
+    .map(([name, value = '']) => [name, value.trim()] as const)
+    .filter(([name, value]) => isSecret(name, value, keyVariables.includes(name)))
+    .flatMap(([, value]) => [...new Set([value, JSON.stringify(value).slice(1, -1)])])
   return maskOf(secrets)
 }
 

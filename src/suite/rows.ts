@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { ConfigError, type Location } from '../core/errors.js'
-import { isJsonObject, type Json, type JsonObject } from '../core/json.js'
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from '../core/json.js'
 import { whole } from '../core/plural.js'
 import { type Readings, readingsAt } from './as-typed.js'
 import { offsetsAtDepth, parseJsonText } from './json-text.js'
@@ -53,11 +53,6 @@ export function toRow({ value, asTyped }: Readings, location: Location): Row {
 export function refuseTooMany(count: number, location: Location): void {
   if (count <= MAX_CASES) return
   throw new ConfigError(`there are more than the limit of ${whole(MAX_CASES)} cases. Split the suite.`, location)
-}
-
-function nestsDeeperThan(levels: number, value: Json): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner))
 }
 
 function jsonLines(text: string, file: string): Row[] {

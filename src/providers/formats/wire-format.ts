@@ -1,5 +1,12 @@
 import type { Answer, ToolCall, Usage } from '../../core/answer.js'
-import { isJsonObject, type Json, type JsonObject, parseJson } from '../../core/json.js'
+import {
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  MAX_ANSWER_DEPTH,
+  nestsDeeperThan,
+  parseJson,
+} from '../../core/json.js'
 import type { Model } from '../../core/model.js'
 import type { Message, ModelRequest } from '../../core/request.js'
 
@@ -44,7 +51,8 @@ export function joinParts(parts: Json | undefined, type: string, field = 'text',
 
 export function readToolCall(id: Json | undefined, name: Json | undefined, given: Json | undefined): ToolCall {
   const parsed = typeof given === 'string' ? parseJson(given.trim() || '{}') : (given ?? {})
-  return { id: asText(id) || undefined, name: asText(name), arguments: parsed === undefined ? asText(given) : parsed }
+  const broken = parsed === undefined || nestsDeeperThan(MAX_ANSWER_DEPTH, parsed)
+  return { id: asText(id) || undefined, name: asText(name), arguments: broken ? asText(given) : parsed }
 }
 
 export function argumentsText(call: ToolCall): string {
