@@ -27,6 +27,29 @@ test("a release branch starts from main's answers, and a retargeted pull request
   expect(pull.comments()).toMatchObject([{ body: expect.stringContaining('release/1') }])
 })
 
+test('a test merge that GitHub left on the old base is not taken for one onto the new', async () => {
+  const { github, run } = await shop()
+  github.push('release/1', {}, { from: 'main' })
+  github.push('main', breaking('apple'))
+  const pull = github.openPullRequest({ 'README.md': 'Docs' })
+  const retargeted = pull.retarget('release/1', { stale: true })
+  for (const event of [retargeted, pull.label('docs'), github.asTarget(retargeted)]) {
+    const job = await run(event)
+    expect([job.result.base.commit, changes(job)]).toEqual([github.first, { apple: 'regressed' }])
+  }
+})
+
+test("when that merge holds commits that are not the pull request's, the verdict waits for a push", async () => {
+  const { github, run } = await shop()
+  github.push('release/1', {}, { from: 'main' })
+  const pull = github.openPullRequest({ 'README.md': 'Docs' })
+  github.push('main', breaking('apple'))
+  pull.push({ 'README.md': 'More docs' })
+  const job = await run(pull.retarget('release/1', { stale: true }))
+  expect(job).toMatchObject({ code: 3, calls: 0, summary: expect.stringContaining('Push a commit') })
+  expect((await run(pull.push({}))).code).toBe(0)
+})
+
 test("a stacked pull request reuses its parent's answers and is blamed only for its own break", async () => {
   const { github, run } = await shop()
   const parent = github.openPullRequest(breaking('apple'), { branch: 'parent' })

@@ -148,10 +148,11 @@ export async function fakeGitHub(files, { env: jobEnv = {}, http = false } = {})
         pull.labels = pull.labels.filter((label) => label.name !== name)
         return pullEvent('unlabeled', { label: { name } }, by)
       },
-      retarget(ref) {
+      /** With `stale`, the test merge stays onto the old base, as it can on GitHub until the next push. */
+      retarget(ref, { stale = false } = {}) {
         const changes = { base: { ref: { from: pull.base.ref }, sha: { from: pull.base.sha } } }
         pull.base.ref = ref
-        remerge()
+        if (!stale) remerge()
         return pullEvent('edited', { changes })
       },
       close() {

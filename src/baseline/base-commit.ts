@@ -9,6 +9,8 @@ interface Pull {
   number: number
   headCommit: string
   baseBranch: string
+  /** The test merge may have been made before a change of base branch. */
+  mayBeRetargeted?: boolean
 }
 
 const REMEDY = 'Check that origin can be reached and, in a workflow, that the token has `contents: read`.'
@@ -57,6 +59,10 @@ async function mergeBase(ancestry: Ancestry, head: string, tip: string, name: st
   return base
 }
 
+async function isAncestor(ancestry: Ancestry, commit: string, of: string): Promise<boolean> {
+  return (await explained(`find ${shortCommit(commit)} in the history`, ancestry.mergeBase(commit, of))) === commit
+}
+
 async function isTestMerge(repository: Repository, head: Commit, pull: Pull): Promise<boolean> {
   if (head.id === pull.headCommit || head.parents.length !== 2) return false
   // GitHub's merge can still hold the head of an earlier push.
@@ -81,12 +87,27 @@ async function forkPoint(repository: Repository, head: string, pull: Pull): Prom
   )
 }
 
+/** After a change of base branch, GitHub can keep the test merge onto the old one until the next push. */
+async function confirmedBase(repository: Repository, onto: string, pull: Pull): Promise<string> {
+  const ancestry = await openAncestry(repository)
+  const tip = await baseTip(ancestry, pull, [onto, pull.headCommit])
+  if (await isAncestor(ancestry, onto, tip)) return onto
+  // The old base then adds nothing, and what is checked out is the head itself.
+  if (await isAncestor(ancestry, onto, pull.headCommit))
+    return mergeBase(ancestry, pull.headCommit, tip, pull.baseBranch)
+  throw new GitError(
+    `GitHub's test merge is onto ${shortCommit(onto)}, which is not on ${pull.baseBranch}, as happens after a change of ` +
+      'base branch. Push a commit to the pull request, even an empty one, so that GitHub makes a new one.',
+  )
+}
+
 /** The first parent of GitHub's test merge when that is checked out, else the merge base. */
 export async function pullRequestBase(repository: Repository, pull: Pull): Promise<string> {
   const [head] = await Promise.all([readCommit(repository.git, 'HEAD'), repository.checkout()])
   if (!head) throw new GitError('Nothing is checked out. Add an actions/checkout step before promptgate.')
   const merged = (await isTestMerge(repository, head, pull)) ? head.parents[0] : undefined
-  const base = merged ?? (await forkPoint(repository, head.id, pull))
+  let base = merged ?? (await forkPoint(repository, head.id, pull))
+  if (merged && pull.mayBeRetargeted) base = await confirmedBase(repository, merged, pull)
   await fetchCommit(repository, base)
   return base
 }
@@ -108,12 +129,14 @@ export async function forkCommits(
   if (!trusted) throw missingBranch(pull)
 
   const [onto, merged] = merge?.parents ?? []
-  if (merge && onto !== undefined && merged === pull.headCommit) {
-    await fetchCommit(repository, onto)
-    return { head: merge.id, base: onto, trusted: trusted.id }
-  }
+  const current = merge && onto !== undefined && merged === pull.headCommit && { head: merge.id, base: onto }
+  if (current && current.base === trusted.id) return { ...current, trusted: trusted.id }
   const ancestry = await openAncestry(repository)
-  const tip = await baseTip(ancestry, pull, [pull.headCommit])
+  const tip = await baseTip(ancestry, pull, current ? [current.base, pull.headCommit] : [pull.headCommit])
+  if (current && (await isAncestor(ancestry, current.base, tip))) {
+    await fetchCommit(repository, current.base)
+    return { ...current, trusted: trusted.id }
+  }
   const base = await mergeBase(ancestry, pull.headCommit, tip, pull.baseBranch)
   await Promise.all([fetchCommit(repository, pull.headCommit), fetchCommit(repository, base)])
   return { head: pull.headCommit, base, trusted: trusted.id }

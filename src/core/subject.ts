@@ -3,6 +3,8 @@ interface PullRequest {
   number: number
   headCommit: string
   baseBranch: string
+  /** No push came with this event, so the test merge may be onto an earlier base branch. */
+  mayBeRetargeted?: boolean
   labels: string[]
   /** This event added the label, and `by` is a verified maintainer. */
   labelled?: { label: string; by: string }

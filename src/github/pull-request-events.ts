@@ -11,13 +11,14 @@ const DEPENDABOT = 'dependabot[bot]'
 
 interface Circumstances {
   outsider: boolean
+  mayBeRetargeted?: boolean
   labels?: string[]
   labelled?: { label: string; by: string }
   asData?: { approved: boolean }
 }
 
 function checkTask(pull: PullRequest, circumstances: Circumstances): CheckTask {
-  const { outsider, labels = labelsOf(pull), labelled, asData } = circumstances
+  const { outsider, mayBeRetargeted, labels = labelsOf(pull), labelled, asData } = circumstances
   const { number, head, base } = pull
   return {
     kind: 'check',
@@ -26,6 +27,7 @@ function checkTask(pull: PullRequest, circumstances: Circumstances): CheckTask {
       number,
       headCommit: head.sha,
       baseBranch: base.ref,
+      mayBeRetargeted,
       labels,
       labelled,
       readOnly: outsider,
@@ -70,7 +72,8 @@ export async function pullRequestTask(job: Job, api: Api, payload: Payload): Pro
   const labels = labelsOf(now ?? pull).filter((name) => name !== struck)
 
   const asData = job.event === 'pull_request' ? undefined : { approved: !outsider || labelled?.label === RUN_LABEL }
-  return { ...checkTask(pull, { outsider, labels, labelled, asData }), ignored }
+  const mayBeRetargeted = payload.action !== 'opened' && payload.action !== 'synchronize'
+  return { ...checkTask(pull, { outsider, mayBeRetargeted, labels, labelled, asData }), ignored }
 }
 
 /** A job can start, or be run again, long after its event. */
