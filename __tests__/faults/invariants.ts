@@ -25,7 +25,7 @@ export function outOfReach(played) {
   // To git, HTTP 200 with no refs in it is an empty repository.
   const looksEmpty = ['git empty', 'git short', 'git garbage'].some((fault) => met.has(fault))
   const unread = /baseline could not be read/.test(said) || (looksEmpty && /no baseline is stored/.test(said))
-  if (unread && paidTwice(played) <= CASES + CONCURRENCY) {
+  if ((unread || killed(faulty)) && compares(schedule) && paidTwice(played) <= CASES + CONCURRENCY) {
     return 'the baseline could not be read'
   }
   return undefined
