@@ -1,6 +1,6 @@
 import { openAncestry } from './ancestry.js'
-import { defaultBranch } from './base-commit.js'
 import { unlessGitFails } from './git.js'
+import { defaultBranch } from './local-base.js'
 import type { RefNames } from './ref-names.js'
 import type { Repository } from './repository.js'
 import { listManifests } from './snapshot.js'

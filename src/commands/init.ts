@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join, posix, relative } from 'node:path'
-import { localBase } from '../baseline/base-commit.js'
 import { linesOf } from '../baseline/git.js'
+import { localBase } from '../baseline/local-base.js'
 import { openRepository } from '../baseline/repository.js'
 import { findRoot } from '../baseline/root.js'
 import type { Environment } from '../core/environment.js'

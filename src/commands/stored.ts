@@ -1,4 +1,4 @@
-import { localBase } from '../baseline/base-commit.js'
+import { localBase } from '../baseline/local-base.js'
 import { deleteEverything } from '../baseline/prune.js'
 import { openStore } from '../baseline/store.js'
 import { ConfigError } from '../core/errors.js'

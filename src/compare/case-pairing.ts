@@ -1,6 +1,7 @@
+import { groupBy } from '../core/group-by.js'
 import { canonicalJson } from '../core/json.js'
 import type { Case } from '../core/suite.js'
-import { groupBy, type Likeness, match } from './matching.js'
+import { type Likeness, match } from './matching.js'
 
 export interface CasePairing {
   head?: Case

@@ -1,9 +1,8 @@
 import type { Answer } from '../core/answer.js'
 import type { ScreenedSuite } from '../core/comparison.js'
 import { plural } from '../core/plural.js'
-import type { ScoredTrial } from '../core/run.js'
+import { type ScoredTrial, scoredTrial } from '../core/run.js'
 import { baseMayBeHead, type ChangedCase } from './changed-case.js'
-import { scoredTrial } from './totals.js'
 
 /** What weakens the evidence of the fresh calls. */
 export function caveatsOn(cases: readonly ChangedCase[]): string[] {

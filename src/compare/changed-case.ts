@@ -1,8 +1,7 @@
 import type { Change, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
-import type { ScoredTrial, Trial } from '../core/run.js'
+import { type ScoredTrial, scoredTrial, type Trial } from '../core/run.js'
 import type { Suite } from '../core/suite.js'
-import { scoredTrial } from './totals.js'
 
 export type Side = 'base' | 'head'
 export type Mode = 'run' | 'check' | 'drift'

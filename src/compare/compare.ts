@@ -1,5 +1,7 @@
 import type { Comparison, Ground, RuleChange, ScreenedCase, ScreenedSuite } from '../core/comparison.js'
+import { groupBy } from '../core/group-by.js'
 import { plural } from '../core/plural.js'
+import { scoredTrial } from '../core/run.js'
 import { basesThatPassNothing, caveatsOn, unpairedVariants } from './caveats.js'
 import { type ChangedCase, changedCasesOf, gatesAlone, isSuspect, type Mode } from './changed-case.js'
 import { type Confirmation, confirmChanges, confirmDrift } from './confirmation.js'
@@ -7,10 +9,8 @@ import { isCompared, reportFailures } from './failures.js'
 import { callsPerPair } from './fresh-pairs.js'
 import { labelVariant } from './labels.js'
 import { holdAgainstWholeBase, limitGround, type Miss, missesOf, survives } from './limits.js'
-import { groupBy } from './matching.js'
 import { rank } from './ranking.js'
 import { staleEdits, staleRecordings } from './recordings.js'
-import { scoredTrial } from './totals.js'
 import { verdictOf } from './verdict.js'
 
 /** Confirms the flips by fresh calls, unless `confirm` is false, and gives every label and the verdict. */

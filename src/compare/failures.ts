@@ -7,13 +7,12 @@ import {
 } from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
 import { modelDigest } from '../core/fingerprint.js'
+import { groupBy } from '../core/group-by.js'
 import { plural } from '../core/plural.js'
-import type { Trial } from '../core/run.js'
+import { failureIn, scoredTrial, type Trial } from '../core/run.js'
 import type { Case, Step, Variant } from '../core/suite.js'
 import { type ChangedCase, isBeyondSuspicion } from './changed-case.js'
 import { isPermanent } from './fresh-pairs.js'
-import { groupBy } from './matching.js'
-import { scoredTrial } from './totals.js'
 
 /** What a failure means for the verdict: whether it makes it incomplete, and the words after "3 cases". */
 const CONSEQUENCES = {
@@ -40,8 +39,6 @@ interface Problem {
 
 const MESSAGES_SHOWN = 5
 const QUOTED_LENGTH = 24
-
-const failureIn = (trials: readonly Trial[] | undefined) => trials?.find((trial) => trial.kind === 'error')?.failure
 
 /** One ground or caveat for each kind of error, with a count. */
 export function reportFailures(

@@ -7,10 +7,10 @@ import type {
   ScreenedVariant,
 } from '../core/comparison.js'
 import { canonicalJson } from '../core/json.js'
-import type { ScoredTrial } from '../core/run.js'
+import { type ScoredTrial, scoredTrial } from '../core/run.js'
 import { baseMayBeHead, type ChangedCase, isFlip, isSuspect } from './changed-case.js'
 import { meaningOfBaseError } from './failures.js'
-import { differenceOf, scoredTrial, totalsOf } from './totals.js'
+import { differenceOf, totalsOf } from './totals.js'
 
 export function labelVariant(
   { variant, base, cases: screenedCases }: ScreenedVariant,

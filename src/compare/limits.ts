@@ -1,10 +1,9 @@
 import type { Ground, ScreenedCase, ScreenedSuite, ScreenedVariant } from '../core/comparison.js'
-import type { ScoredTrial, Trial } from '../core/run.js'
+import { type ScoredTrial, scoredTrial, type Trial } from '../core/run.js'
 import type { Limit, Suite } from '../core/suite.js'
 import type { ChangedCase } from './changed-case.js'
 import { type FreshPairs, isPermanent } from './fresh-pairs.js'
 import { describeLimit } from './rule-changes.js'
-import { scoredTrial } from './totals.js'
 
 /** An edited or removed case can say how the base does on its own version of it. That is asked only for a limit. */
 export type CaseWithPast = ScreenedCase & { former?(): Promise<Trial> }

@@ -1,6 +1,6 @@
 import type { ScreenedVariant } from '../core/comparison.js'
+import { groupBy } from '../core/group-by.js'
 import { type ChangedCase, failsOnBothSides, isFlip, isOneSided, isSuspect } from './changed-case.js'
-import { groupBy } from './matching.js'
 
 const FEWEST_CASES = 10
 

@@ -1,3 +1,5 @@
+import { groupBy } from '../core/group-by.js'
+
 /** One way to tell that an item of the base and one of the head are the same. */
 export interface Likeness<T> {
   /** Undefined when this likeness says nothing about the item. */
@@ -45,15 +47,4 @@ export function match<T>(
   return { partners, gone }
 }
 
-/** Leaves out the items whose key is undefined. */
-export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K | undefined): Map<K, T[]> {
-  const groups = new Map<K, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (key === undefined) continue
-    const group = groups.get(key)
-    if (group) group.push(item)
-    else groups.set(key, [item])
-  }
-  return groups
-}
+export { groupBy }

@@ -1,3 +1,4 @@
+import { groupBy } from '../core/group-by.js'
 import {
   type ChangedCase,
   type FreshPair,
@@ -8,7 +9,6 @@ import {
 } from './changed-case.js'
 import { callsPerPair, type FreshPairs } from './fresh-pairs.js'
 import { driftedVariants } from './mass-drift.js'
-import { groupBy } from './matching.js'
 
 export interface Terms {
   /** An alarm fires when the evidence reaches this. On a harmless change that has a chance of at most one in `odds`. */

@@ -1,7 +1,7 @@
 import { digest } from '../core/fingerprint.js'
+import { groupBy } from '../core/group-by.js'
 import { type ChangedCase, isFlip, isOneSided, isSuspect, onlyBasePassed, onlyHeadPassed } from './changed-case.js'
 import type { FreshPairs } from './fresh-pairs.js'
-import { groupBy } from './matching.js'
 import { CASES_TO_NAME, type Terms } from './suspects.js'
 
 const STAKE = 0.6

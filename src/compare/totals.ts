@@ -1,12 +1,6 @@
 import type { Difference, Totals } from '../core/comparison.js'
-import type { Result, ScoredTrial } from '../core/run.js'
+import { passes, type Result, scoredTrial } from '../core/run.js'
 import { pairedDifference, wilson } from './statistics.js'
-
-/** The first trial, when it was scored. */
-export function scoredTrial(result: Result | undefined): ScoredTrial | undefined {
-  const trial = result?.trials[0]
-  return trial?.kind === 'scored' ? trial : undefined
-}
 
 export function totalsOf(results: readonly (Result | undefined)[]): Totals {
   let [total, scored, passed, score, passedEveryTrial, repeated] = [0, 0, 0, 0, 0, false]
@@ -19,7 +13,7 @@ export function totalsOf(results: readonly (Result | undefined)[]): Totals {
     scored++
     score += first.score
     if (first.passed) passed++
-    if (result.trials.every((trial) => trial.kind === 'scored' && trial.passed)) passedEveryTrial++
+    if (result.trials.every(passes)) passedEveryTrial++
   }
   return {
     passed,

@@ -40,3 +40,17 @@ export interface Result {
   /** The first is the one that counts in totals and in the screen. */
   trials: [Trial, ...Trial[]]
 }
+
+/** The first trial, when it was scored. */
+export function scoredTrial(result: Result | undefined): ScoredTrial | undefined {
+  const trial = result?.trials[0]
+  return trial?.kind === 'scored' ? trial : undefined
+}
+
+export function passes(trial: Trial): boolean {
+  return trial.kind === 'scored' && trial.passed
+}
+
+export function failureIn(trials: readonly Trial[] | undefined): Failure | undefined {
+  return trials?.find((trial) => trial.kind === 'error')?.failure
+}

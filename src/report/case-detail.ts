@@ -2,13 +2,13 @@ import type { CheckResult } from '../core/check.js'
 import type { ComparedCase } from '../core/comparison.js'
 import type { Json } from '../core/json.js'
 import { plural } from '../core/plural.js'
-import type { ScoredTrial } from '../core/run.js'
+import { type ScoredTrial, scoredTrial } from '../core/run.js'
 import type { Case } from '../core/suite.js'
 import { evidenceText, firstDivergence, scoreText, trialsText } from './case-facts.js'
 import { type Context, foldOf, onVariant } from './context.js'
 import { diffOf } from './diff.js'
 import { type Block, code, type Line, paragraph } from './document.js'
-import { blamedChecks, type Entry, scored } from './entries.js'
+import { blamedChecks, type Entry } from './entries.js'
 import { clipLines } from './excerpt.js'
 import { maskedJson } from './redact.js'
 
@@ -51,7 +51,7 @@ function checkLines(checks: CheckResult[]): Line[] {
 }
 
 function outputBlocks(context: Context, compared: ComparedCase): Block[] {
-  const [base, head] = [scored(compared.base), scored(compared.head)]
+  const [base, head] = [scoredTrial(compared.base), scoredTrial(compared.head)]
   if (!head) return []
   const blocks: Block[] = []
   const diff = (before: string, after: string): Block => ({ kind: 'diff', ...diffOf(before, after, context.mask) })
@@ -112,6 +112,6 @@ export function caseDetail(context: Context, entry: Entry, remark?: Line): Block
     ...inputBlocks(context, compared.case),
     paragraph(...checkLines(blamedChecks(compared)), ...(remark ? [remark] : [])),
     ...outputBlocks(context, compared),
-    ...answerFolds(context, scored(compared.head)),
+    ...answerFolds(context, scoredTrial(compared.head)),
   ])
 }

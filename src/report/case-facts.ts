@@ -2,8 +2,8 @@ import type { StepResult } from '../core/check.js'
 import type { ComparedCase } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
 import { plural, whole } from '../core/plural.js'
-import type { Result } from '../core/run.js'
-import { blamedChecks, scored } from './entries.js'
+import { passes, type Result, scoredTrial } from '../core/run.js'
+import { blamedChecks } from './entries.js'
 
 // Plain sentences about one case, for every format.
 
@@ -16,7 +16,7 @@ export function evidenceText(
   { mode, acceptLabel }: Outcome,
   { evidence, change, head: result }: ComparedCase,
 ): string | undefined {
-  const recorded = scored(result)?.steps[0]?.request.kind === 'recorded'
+  const recorded = scoredTrial(result)?.steps[0]?.request.kind === 'recorded'
   if (!evidence && recorded && change === 'regressed') return 'both answers are recorded, so no fresh call is needed'
   if (!evidence || evidence.pairs === 0) return undefined
   const { pairs, basePassed, headPassed, headOnly, passMark } = evidence
@@ -32,14 +32,14 @@ export function evidenceText(
 
 /** "score 0.90 → 0.50", unless the scores only repeat pass and fail. */
 export function scoreText({ base, head }: ComparedCase): string | undefined {
-  const scores = [scored(base), scored(head)].filter((trial) => trial !== undefined)
+  const scores = [scoredTrial(base), scoredTrial(head)].filter((trial) => trial !== undefined)
   if (scores.every(({ score, passed }) => score === Number(passed))) return undefined
   return `score ${[...new Set(scores.map(({ score }) => score.toFixed(2)))].join(' → ')}`
 }
 
 export function trialsText(result: Result | undefined): string | undefined {
   if (!result || result.trials.length === 1) return undefined
-  const passed = result.trials.filter((trial) => trial.kind === 'scored' && trial.passed).length
+  const passed = result.trials.filter(passes).length
   return `passed ${passed} of ${plural(result.trials.length, 'trial')}`
 }
 
@@ -53,7 +53,7 @@ export function firstDivergence({
   base,
   head,
 }: ComparedCase): { before: StepResult; after: StepResult; last: boolean } | undefined {
-  const [old, now] = [scored(base)?.steps ?? [], scored(head)?.steps ?? []]
+  const [old, now] = [scoredTrial(base)?.steps ?? [], scoredTrial(head)?.steps ?? []]
   if (old.length < 2 && now.length < 2) return undefined
   for (const after of now) {
     const before = old.find(({ name }) => name === after.name)

@@ -1,6 +1,7 @@
 import type { Change } from '../core/comparison.js'
 import { groupBy } from '../core/group-by.js'
 import { plural } from '../core/plural.js'
+import { scoredTrial } from '../core/run.js'
 import { caseDetail } from './case-detail.js'
 import { reasonsOf } from './case-facts.js'
 import { type Context, foldOf, groupsOf, listOf, onVariant } from './context.js'
@@ -13,7 +14,6 @@ import {
   entriesWhere,
   failureOf,
   isShown,
-  scored,
 } from './entries.js'
 
 const NAMED_IN_A_GROUP = 5
@@ -37,7 +37,7 @@ function worstFirst(entries: Entry[]): Entry[] {
   const harm = ({ compared: { case: testCase, evidence, base, head } }: Entry) =>
     (testCase.quarantine === undefined ? 10 : 0) +
     (evidence?.pairs ? (2 * (evidence.basePassed - evidence.headPassed)) / evidence.pairs : 0) +
-    ((scored(base)?.score ?? 1) - (scored(head)?.score ?? 0))
+    ((scoredTrial(base)?.score ?? 1) - (scoredTrial(head)?.score ?? 0))
   return entries
     .map((entry) => ({ entry, harm: harm(entry) }))
     .sort((a, b) => b.harm - a.harm)
@@ -93,7 +93,7 @@ export function regressions(context: Context): Block[] {
 export function failures(context: Context): Block[] {
   const failing = entriesWhere(
     context.outcome,
-    ({ head, change }) => change === undefined && scored(head)?.passed === false,
+    ({ head, change }) => change === undefined && scoredTrial(head)?.passed === false,
   )
   if (context.outcome.mode === 'run') return openSection(context, failing, 'failing case')
   const title = `${plural(failing.length, 'failing case')}${context.outcome.compared ? ' on new variants' : ''}`
@@ -120,7 +120,7 @@ export function errors(context: Context): Block[] {
 
 function resultLine(context: Context, entry: Entry): Line {
   const { compared } = entry
-  const trial = scored(compared.head)
+  const trial = scoredTrial(compared.head)
   const result: Line = trial?.passed ? [' passes'] : [' fails ', { text: reasonsOf(compared).join('; '), max: 200 }]
   return [code(compared.case.id), ...onVariant(context.outcome, entry), ...(trial ? result : [])]
 }
@@ -141,7 +141,7 @@ export function labelFolds(context: Context): Block[] {
   )
   const unpaired = (['added', 'edited', 'removed'] as const).flatMap((change) => {
     const entries = entriesLabelled(outcome, change)
-    const fails = ({ compared }: Entry) => scored(compared.head)?.passed === false
+    const fails = ({ compared }: Entry) => scoredTrial(compared.head)?.passed === false
     const failing = entries.filter(fails)
     const others = entries.filter((entry) => isShown(entry) && !fails(entry))
     const title = `${plural(entries.length, `${change} case`)}${failing.length > 0 ? `, ${failing.length} failing` : ''}`

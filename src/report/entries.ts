@@ -2,7 +2,7 @@ import type { CheckResult } from '../core/check.js'
 import type { Change, ComparedCase, ComparedSuite, ComparedVariant } from '../core/comparison.js'
 import type { Failure } from '../core/errors.js'
 import type { Outcome } from '../core/outcome.js'
-import type { Result, ScoredTrial } from '../core/run.js'
+import { failureIn, type ScoredTrial, scoredTrial } from '../core/run.js'
 
 export interface SuiteVariant {
   suite: ComparedSuite
@@ -39,22 +39,12 @@ export function total(outcome: Outcome, count: (variant: ComparedVariant) => num
   return variantsOf(outcome).reduce((sum, { variant }) => sum + count(variant), 0)
 }
 
-/** The first trial, when it was scored. */
-export function scored(result: Result | undefined): ScoredTrial | undefined {
-  const trial = result?.trials[0]
-  return trial?.kind === 'scored' ? trial : undefined
-}
-
-function failureIn(result: Result | undefined): Failure | undefined {
-  return result?.trials.find((trial) => trial.kind === 'error')?.failure
-}
-
 /** Why a case could not be evaluated, and on which side. */
 export function failureOf({ head, base, change, evidence }: ComparedCase): (Failure & { where: string }) | undefined {
-  const onHead = failureIn(head)
+  const onHead = failureIn(head?.trials)
   if (onHead) return { ...onHead, where: '' }
   if (change !== 'error') return undefined
-  const onBase = failureIn(base)
+  const onBase = failureIn(base?.trials)
   if (onBase) return { ...onBase, where: ' on the base' }
   const fresh = evidence?.trials.flatMap((pair) => [pair.head, pair.base]).find((trial) => trial?.kind === 'error')
   return { ...(fresh?.failure ?? { kind: 'transient', message: 'A fresh call failed.' }), where: ' in fresh pairs' }
@@ -66,10 +56,10 @@ function failedChecks(trial: ScoredTrial | undefined): CheckResult[] {
 
 /** The checks behind a failure or, where all of them pass, behind a drop in score. */
 export function blamedChecks({ head, base }: ComparedCase): CheckResult[] {
-  const failed = failedChecks(scored(head))
+  const failed = failedChecks(scoredTrial(head))
   if (failed.length > 0) return failed
-  const before = scored(base)?.checks
-  return scored(head)?.checks.filter((check, index) => check.score < (before?.[index]?.score ?? 0)) ?? []
+  const before = scoredTrial(base)?.checks
+  return scoredTrial(head)?.checks.filter((check, index) => check.score < (before?.[index]?.score ?? 0)) ?? []
 }
 
 /** Whether this case is among the reasons for a failing verdict. */

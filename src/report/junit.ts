@@ -1,8 +1,9 @@
 import type { Ground } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
+import { scoredTrial } from '../core/run.js'
 import type { Mask } from '../core/secrets.js'
 import { evidenceText, reasonsOf } from './case-facts.js'
-import { type Entry, failureOf, gates, type SuiteVariant, scored, variantsOf } from './entries.js'
+import { type Entry, failureOf, gates, type SuiteVariant, variantsOf } from './entries.js'
 import { clip, clipMiddle } from './excerpt.js'
 import { capitalised, fraction } from './figures.js'
 import { escapeMarkup } from './markup.js'
@@ -32,7 +33,7 @@ function stateOf(outcome: Outcome, entry: Entry): Pick<Test, 'state' | 'message'
   }
   const reasons = reasonsOf(compared).join('; ')
   if (gates(outcome, entry)) return { state: 'failure', message: `Confirmed regression: ${reasons}` }
-  if (scored(compared.head)?.passed) return {}
+  if (scoredTrial(compared.head)?.passed) return {}
   const { quarantine } = compared.case
   const why = quarantine === undefined ? compared.change : `quarantined: ${quarantine}`
   return { state: 'skipped', message: `Fails without gating${why ? ` (${why})` : ''}: ${reasons}` }
@@ -40,7 +41,7 @@ function stateOf(outcome: Outcome, entry: Entry): Pick<Test, 'state' | 'message'
 
 function caseTest(outcome: Outcome, entry: Entry): Test {
   const { compared } = entry
-  const [base, head] = [scored(compared.base), scored(compared.head)]
+  const [base, head] = [scoredTrial(compared.base), scoredTrial(compared.head)]
   const test = { name: compared.case.id, ...compared.case.location, ms: head?.latencyMs, ...stateOf(outcome, entry) }
   if (!test.state || !head) return test
   const evidence = evidenceText(outcome, compared)

@@ -1,6 +1,5 @@
 import type { ComparedCase, ComparedVariant } from '../core/comparison.js'
-import type { ScoredTrial } from '../core/run.js'
-import { scored } from './entries.js'
+import { type ScoredTrial, scoredTrial } from '../core/run.js'
 
 export interface Rate {
   passed: number
@@ -26,7 +25,7 @@ function ratesBy(
       if (passed) rate.passed++
     }
     for (const compared of variant.cases) {
-      const trial = scored(compared[side])
+      const trial = scoredTrial(compared[side])
       if (trial && compared.case.holdout === holdout) read(trial, compared, count)
     }
   }
@@ -53,7 +52,7 @@ export function tagRates(variant: ComparedVariant, side: Side): Map<string, Rate
 /** Undefined when the variant has no holdout case. */
 export function holdoutRate(variant: ComparedVariant, side: Side): Rate | undefined {
   const held = variant.cases.filter((compared) => compared.case.holdout && compared[side])
-  const passed = held.filter((compared) => scored(compared[side])?.passed).length
+  const passed = held.filter((compared) => scoredTrial(compared[side])?.passed).length
   return held.length === 0 ? undefined : { passed, total: held.length }
 }
 
@@ -61,7 +60,7 @@ export function holdoutRate(variant: ComparedVariant, side: Side): Rate | undefi
 export function answerLabels(variant: ComparedVariant): Record<string, number> {
   const counts: Record<string, number> = {}
   for (const { head } of variant.cases) {
-    const label = scored(head)?.label
+    const label = scoredTrial(head)?.label
     if (label) counts[label] = (counts[label] ?? 0) + 1
   }
   return counts

@@ -1,8 +1,9 @@
 import type { ComparedSuite, ComparedVariant, Totals } from '../core/comparison.js'
 import { plural, whole } from '../core/plural.js'
+import { scoredTrial } from '../core/run.js'
 import { type Context, type Field, listOf, sideNames, tableOf } from './context.js'
 import { type Block, code, type Line, paragraph } from './document.js'
-import { isUntouched, type SuiteVariant, scored } from './entries.js'
+import { isUntouched, type SuiteVariant } from './entries.js'
 import { beforeAndAfter, dollars, fraction, percentRange, signed, signedRange } from './figures.js'
 import { holdoutRate } from './rates.js'
 import { consumptionOf, costPerThousand } from './spend.js'
@@ -31,7 +32,7 @@ function nowFailing({ difference, cases }: ComparedVariant): string | undefined 
   if (!difference?.worse) return undefined
   // A case can also regress in score alone, which is no flip.
   const confirmed = cases.filter(
-    ({ change, base, head }) => change === 'regressed' && scored(base)?.passed && !scored(head)?.passed,
+    ({ change, base, head }) => change === 'regressed' && scoredTrial(base)?.passed && !scoredTrial(head)?.passed,
   )
   return `${whole(difference.worse)}${confirmed.length > 0 ? ` (${whole(confirmed.length)} confirmed)` : ''}`
 }

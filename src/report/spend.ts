@@ -1,7 +1,7 @@
 import { addUsage, noUsage, type Usage } from '../core/answer.js'
 import type { ComparedVariant } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
-import { scored } from './entries.js'
+import { scoredTrial } from '../core/run.js'
 import { dollars } from './figures.js'
 
 /** What it takes to answer every case once, without judges and fresh pairs. */
@@ -18,7 +18,7 @@ export function consumptionOf(variant: ComparedVariant, side: 'base' | 'head'): 
   const latencies: number[] = []
   let cost = 0
   for (const compared of variant.cases) {
-    const trial = scored(compared[side])
+    const trial = scoredTrial(compared[side])
     if (!trial) continue
     cost += trial.cost ?? Number.NaN
     latencies.push(trial.latencyMs)

@@ -1,7 +1,7 @@
 import { appliesToSteps } from '../checks/score.js'
 import { sameChecks } from '../compare/pairing.js'
 import type { ScreenedCase } from '../core/comparison.js'
-import type { Result, Trial } from '../core/run.js'
+import { passes, type Result, type Trial } from '../core/run.js'
 import type { Case } from '../core/suite.js'
 import type { Ledger } from './ledger.js'
 import { withBaseSteps } from './renamed-steps.js'
@@ -9,7 +9,6 @@ import {
   type Attempt,
   answerTask,
   fingerprintOfAttempt,
-  passes,
   type Slots,
   scoreAttempt,
   type Task,

@@ -117,7 +117,3 @@ export async function scoreAttempt(attempt: Attempt, rules: Case, ledger: Ledger
     return { kind: 'error', steps, failure: failureOf(error) }
   }
 }
-
-export function passes(trial: Trial): boolean {
-  return trial.kind === 'scored' && trial.passed
-}

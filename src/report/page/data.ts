@@ -1,14 +1,13 @@
 import type { Change, ComparedCase, ComparedSuite } from '../../core/comparison.js'
 import { formatLocation } from '../../core/errors.js'
 import type { Outcome } from '../../core/outcome.js'
-import type { Trial } from '../../core/run.js'
+import { scoredTrial, type Trial } from '../../core/run.js'
 import type { Mask } from '../../core/secrets.js'
 import { evidenceText, firstDivergence, scoreText, trialsText } from '../case-facts.js'
 import { sideNames } from '../context.js'
 import { fieldChanges } from '../diff.js'
 import type { DiffPiece } from '../document.js'
 import { wordEdits } from '../edits.js'
-import { scored } from '../entries.js'
 import { capitalised } from '../figures.js'
 import { maskedJson } from '../redact.js'
 import { createTexts, type Text } from './texts.js'
@@ -63,7 +62,7 @@ interface Builder extends Writer {
 }
 
 function diffOf({ base, head, change }: ComparedCase, { add, mask, searches }: Builder): Cell['diff'] {
-  const [old, now] = [scored(base)?.output, scored(head)?.output]
+  const [old, now] = [scoredTrial(base)?.output, scoredTrial(head)?.output]
   if (old === undefined || now === undefined || old === now) return undefined
   const [before, after] = [mask(old), mask(now)]
   const fields = fieldChanges(before, after, mask)
