@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
 import { fingerprintsOf, problemOf, promptsOf, requestsOf } from '../suite/loading.js'
+import { fakeGitHub } from '../support/github.js'
+import { modelServer } from '../support/model-server.js'
 import { config, load, loadFork } from './loading.js'
 
 const script = { type: 'javascript', value: 'output.length > 1' }
@@ -82,4 +84,12 @@ test("a fork's tests cannot choose a server's address", async () => {
   expect(await problemOf(loadFork(at('http://{{host}}/'), {}))).toContain('may not choose where a call goes')
   const [request] = await requestsOf((await loadFork(at('{{env.URL}}'), {})).suites[0])
   expect(request.input).toEqual({ prompt: '' })
+})
+
+test("the Action finds a fork's regression once a maintainer starts the run", async () => {
+  const model = await modelServer(({ user }) => (user.includes('badly') ? '0' : 'yes'))
+  const github = await fakeGitHub(base, { env: model.env })
+  const pull = github.openPullRequest(config({ tests, prompts: ['badly {{q}}'] }), { fork: true, author: 'visitor' })
+  const job = await github.run(github.asTarget(pull.label('promptgate:run')))
+  expect(job).toMatchObject({ code: 1, outputs: { verdict: 'fail' } })
 })

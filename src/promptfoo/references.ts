@@ -37,7 +37,7 @@ export function withFiles(entry: Entry, depth = 0): Json {
 }
 
 /** The files that a path or a glob stands for, relative to the config. */
-export async function pathsOf(pattern: string, entry: Entry): Promise<string[]> {
+async function pathsOf(pattern: string, entry: Entry): Promise<string[]> {
   const { sources } = entry
   const path = pattern.replace(FILE_PREFIX, '')
   if (!picomatch.scan(path).isGlob) return [path]
