@@ -59,10 +59,14 @@ test.each([
   expect(contentsOf(folder)).toEqual(before)
 })
 
-test('a test merge that holds an outdated head still gives its first parent', async () => {
+test('a test merge of an outdated head is refused, and one of a later head gives its first parent', async () => {
   const { fork, tip, head, merge, baseAt } = diverged()
-  const outdated = merge([tip, head], 'refs/pull/1/merge', `Merge ${head} into ${tip}`)
-  expect(await baseAt(outdated, merge([fork], 'refs/heads/feature'))).toBe(tip)
+  const mergeOf = (id) => merge([tip, id], 'refs/pull/1/merge', `Merge ${id} into ${tip}`)
+  const later = merge([head], 'refs/heads/feature')
+  expect(await baseAt(mergeOf(later), head)).toBe(tip)
+  const outdated = mergeOf(head)
+  await expect(baseAt(outdated, later)).rejects.toThrow(/not the pull request's head.*Push a commit/)
+  await expect(baseAt(outdated, merge([fork], 'refs/heads/feature'))).rejects.toThrow(/not the pull request's head/)
 })
 
 test('a head that is itself a merge commit is not taken for the test merge', async () => {

@@ -14,6 +14,7 @@ interface Pull {
 }
 
 const REMEDY = 'Check that origin can be reached and, in a workflow, that the token has `contents: read`.'
+const REMERGE = 'Push a commit to the pull request, even an empty one, so that GitHub makes a new one.'
 
 async function explained<T>(what: string, work: Promise<T>): Promise<T> {
   try {
@@ -58,7 +59,7 @@ async function isAncestor(ancestry: Ancestry, commit: string, of: string): Promi
 
 async function isTestMerge(repository: Repository, head: Commit, pull: Pull): Promise<boolean> {
   if (head.id === pull.headCommit || head.parents.length !== 2) return false
-  // GitHub's merge can still hold the head of an earlier push.
+  // The merge may hold the head of another push.
   return (
     head.parents[1] === pull.headCommit ||
     head.message.trim() === `Merge ${head.parents[1]} into ${head.parents[0]}` ||
@@ -90,7 +91,17 @@ async function confirmedBase(repository: Repository, onto: string, pull: Pull): 
     return mergeBase(ancestry, pull.headCommit, tip, pull.baseBranch)
   throw new GitError(
     `GitHub's test merge is onto ${shortCommit(onto)}, which is not on ${pull.baseBranch}, as happens after a change of ` +
-      'base branch. Push a commit to the pull request, even an empty one, so that GitHub makes a new one.',
+      `base branch. ${REMERGE}`,
+  )
+}
+
+/** A verdict on an earlier push would be shown as this one's. */
+async function refuseOutdatedHead(repository: Repository, merged: string, pull: Pull): Promise<void> {
+  const ancestry = await openAncestry(repository)
+  await baseTip(ancestry, pull, [merged, pull.headCommit])
+  if (await isAncestor(ancestry, pull.headCommit, merged)) return
+  throw new GitError(
+    `GitHub's test merge holds ${shortCommit(merged)}, and not the pull request's head, ${shortCommit(pull.headCommit)}. ${REMERGE}`,
   )
 }
 
@@ -98,9 +109,10 @@ async function confirmedBase(repository: Repository, onto: string, pull: Pull): 
 export async function pullRequestBase(repository: Repository, pull: Pull): Promise<string> {
   const [head] = await Promise.all([readCommit(repository.git, 'HEAD'), repository.checkout()])
   if (!head) throw new GitError('Nothing is checked out. Add an actions/checkout step before promptgate.')
-  const merged = (await isTestMerge(repository, head, pull)) ? head.parents[0] : undefined
-  let base = merged ?? (await forkPoint(repository, head.id, pull))
-  if (merged && pull.mayBeRetargeted) base = await confirmedBase(repository, merged, pull)
+  const [onto, merged] = (await isTestMerge(repository, head, pull)) ? head.parents : []
+  if (merged && merged !== pull.headCommit) await refuseOutdatedHead(repository, merged, pull)
+  let base = onto ?? (await forkPoint(repository, head.id, pull))
+  if (onto && pull.mayBeRetargeted) base = await confirmedBase(repository, onto, pull)
   await fetchCommit(repository, base)
   return base
 }
