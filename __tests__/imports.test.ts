@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { posix } from 'node:path'
+import { expect, test } from 'vitest'
+
+const read = (path) => readFileSync(new URL(`../${path}`, import.meta.url), 'utf8')
+const partOf = (path) => path.split('/')[1].replace(/\.js$/, '.ts')
+const namesIn = (cell) => Array.from(cell.matchAll(/`([\w.]+)\/?`/g), ([, name]) => name)
+
+/** The table of folders in the docs: each part of src/, top first, with those that it imports. */
+const documented = read('docs/architecture.md')
+  .split('## Folders')[1]
+  .split('\n')
+  .filter((line) => line.startsWith('| `'))
+  .map((line) => line.split('|'))
+  .flatMap(([, parts, , imported]) => namesIn(parts).map((part) => [part, namesIn(imported).sort()]))
+
+const imports = readdirSync(new URL('../src', import.meta.url), { recursive: true })
+  .filter((name) => /\.[jt]s$/.test(name) && !name.endsWith('.d.ts'))
+  .map((name) => `src/${name.replaceAll('\\', '/')}`)
+  .flatMap((file) =>
+    Array.from(read(file).matchAll(/(?:from |import\(|^import )'([^']+)'/gm), ([, name]) => ({
+      from: partOf(file),
+      name,
+      to: name.startsWith('.') ? partOf(posix.join(posix.dirname(file), name)) : undefined,
+    })),
+  )
+
+test('each part of src imports what docs/architecture.md says', () => {
+  const parts = [...new Set(imports.map(({ from }) => from))]
+  const importedBy = (part) => new Set(imports.flatMap(({ from, to }) => (from === part && to ? [to] : [])))
+  const actual = parts.map((part) => [part, [...importedBy(part)].filter((to) => ![part, 'core'].includes(to)).sort()])
+  expect(Object.fromEntries(actual)).toEqual(Object.fromEntries(documented))
+})
+
+test('imports point one way, down that table', () => {
+  const order = documented.map(([part]) => part)
+  const upwards = imports.filter(({ from, to }) => to && order.indexOf(to) < order.indexOf(from))
+  expect(upwards).toEqual([])
+})
+
+test("only github/ uses GitHub's toolkit", () => {
+  const users = imports.filter(({ name }) => name.startsWith('@actions/')).map(({ from }) => from)
+  expect(new Set(users)).toEqual(new Set(['github']))
+})
