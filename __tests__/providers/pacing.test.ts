@@ -102,6 +102,16 @@ test('concurrency is a cap that is used from the start', async () => {
   })
 })
 
+test('opens no more connections than it has calls in flight', async () => {
+  const sockets = new Set()
+  const { url } = await modelServer((_, response) => {
+    sockets.add(response.socket)
+    return 'Fine'
+  })
+  await caller(url, {}, { concurrency: 4 }).askMany(40)
+  expect(sockets.size).toBe(4)
+})
+
 test('an urgent call goes before those that wait', async () => {
   const { url, requests } = await modelServer(() => 'Fine')
   const { ask } = caller(url, {}, { concurrency: 1 })
