@@ -32,12 +32,14 @@ const priced = chunks.find(([, { source }]) => holdsPrices(String(source)))?.[1]
 if (!priced) throw new Error('No chunk holds the price table. Adapt scripts/price-chunk.mjs to this genai-prices.')
 priced.source = await withLazyPrices(String(priced.source))
 
-// ncc's own minifier skips the chunks, which are nearly all of the code. Names stay, so that a stack trace can be read.
-const minify = (name, source) =>
-  name.endsWith('index.js') && process.env.PROMPTGATE_MINIFY !== 'false'
-    ? transformSync(source, { minifyWhitespace: true, minifySyntax: true, legalComments: 'none', target: 'node20' })
-        .code
-    : source
+// ncc's own minifier skips the chunks, which are nearly all of the code.
+function minify(name, source) {
+  if (!name.endsWith('index.js') || process.env.PROMPTGATE_MINIFY === 'false') return source
+  // Our own names stay, so that a stack trace can be read. The libraries' large chunks compile sooner without theirs.
+  const minifyIdentifiers = source.length > 100_000 && !source.includes('MODULE: ./src/')
+  const options = { minifyWhitespace: true, minifySyntax: true, minifyIdentifiers }
+  return transformSync(source, { ...options, legalComments: 'none', target: 'node20' }).code
+}
 const copy = (from, to, names) =>
   Object.fromEntries(names.map((name) => [`${to}/${name}`, readFileSync(join(from, name))]))
 const python = readdirSync('src/code/python').filter((name) => name.endsWith('.py'))

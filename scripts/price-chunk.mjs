@@ -16,5 +16,7 @@ export async function withLazyPrices(chunk) {
     ({ models, ...provider }) =>
       `{ ...${json(provider)}, get models() { return (this.parsed ??= JSON.parse(${JSON.stringify(json(models))})) } }`,
   )
-  return chunk.replace(TABLE, (_, declaration) => `${declaration}[${providers.join(',\n')}]`)
+  const lazy = chunk.replace(TABLE, (_, declaration) => `${declaration}[${providers.join(',\n')}]`)
+  // It sorts ASCII keys, for which loading the locale data is wasted.
+  return lazy.replace(/([\w.]+)\.localeCompare\(([\w.]+)\)/g, '($1 < $2 ? -1 : 1)')
 }
