@@ -61,23 +61,26 @@ async function* latency() {
   yield ['200 calls of 200 ms', all, [faster(15, all.ours, all.peer), faster(2, all.ours, all.tuned, tuned)]]
 }
 
-async function* limits() {
+async function limited({ burst, headers, runs, peerRuns = 0 }) {
+  const [slack, share] = headers === 'on' ? [1.15, 0.05] : [1.3, 0.15]
   // The burst goes at once, the rest at the rate, and the last reply takes its time.
-  const ownSeconds = (400 - 50) / 50 + 0.2
-  for (const [headers, slack, share] of [
-    ['on', 1.15, 0.05],
-    ['off', 1.3, 0.15],
-  ]) {
-    const all = await withServer({ latency: 200, rate: 50, 'limit-headers': headers }, (server) =>
-      sideBySide(server, 400, {
-        ours: promptgate(server, triageFiles(400), { runs: 3 }),
-        peer: promptfoo(server, 400, { runs: headers === 'on' ? 1 : 0, flags: ['-j', '64'], mayLoseCalls: true }),
-      }),
-    )
-    const time = atMost(`within ${slack}× of the limit's own ${ownSeconds} s`, all.ours.seconds / ownSeconds, slack)
-    const refused = atMost(`429s on at most ${share * 100}%`, all.ours.rateLimited / 400, share, percent)
-    yield [`400 calls, 50 a second, limit headers ${headers}`, all, [time, refused]]
-  }
+  const ownSeconds = (400 - burst) / 50 + 0.2
+  const all = await withServer({ latency: 200, rate: 50, burst, 'limit-headers': headers }, (server) =>
+    sideBySide(server, 400, {
+      ours: promptgate(server, triageFiles(400), { runs }),
+      peer: promptfoo(server, 400, { runs: peerRuns, flags: ['-j', '64'], mayLoseCalls: true }),
+    }),
+  )
+  const time = atMost(`within ${slack}× of the limit's own ${ownSeconds} s`, all.ours.seconds / ownSeconds, slack)
+  const refused = atMost(`429s on at most ${share * 100}%`, all.ours.rateLimited / 400, share, percent)
+  return [`400 calls, 50 a second, burst ${burst}, limit headers ${headers}`, all, [time, refused]]
+}
+
+async function* limits() {
+  yield limited({ burst: 50, headers: 'on', runs: 3, peerRuns: 1 })
+  yield limited({ burst: 50, headers: 'off', runs: 3 })
+  yield limited({ burst: 10, headers: 'on', runs: 1 })
+  yield limited({ burst: 10, headers: 'off', runs: 1 })
 }
 
 async function* errors() {
