@@ -4,7 +4,7 @@ export const NOT_RUN = 'not run'
 
 export const whole = (number) => Math.round(number).toLocaleString('en-US')
 export const times = (ratio) => `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`
-export const seconds = (value) => `${value.toFixed(value < 1 ? 3 : value < 10 ? 2 : 1)} s`
+const seconds = (value) => `${value.toFixed(value < 1 ? 3 : value < 10 ? 2 : 1)} s`
 
 /** A contender's time and peak memory. */
 export const cost = (figures) => (figures ? `${seconds(figures.seconds)}, ${whole(figures.mebibytes)} MiB` : NOT_RUN)

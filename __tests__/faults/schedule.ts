@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { hash } from 'node:crypto'
 
 /** prlimit lowers the file size limit of a running process, and needs no privilege for that. */
-export const canFillDisk = spawnSync('prlimit', ['--version']).status === 0
+const canFillDisk = spawnSync('prlimit', ['--version']).status === 0
 
 /** The seeds that `npm test` runs. They leave out what takes many seconds to sit out. */
 export const QUICK_SEEDS = 32
