@@ -71,7 +71,11 @@ export function createProviders({ env, concurrency, signal, log }: ProviderOptio
   async function send(request: WireRequest, destination: Destination, options: AttemptOptions): Promise<Attempt> {
     const model = destination.respelled ?? request.model
     const result = await attempt(model === request.model ? request : { ...request, model }, options)
-    if ('answer' in result) return result
+    if ('answer' in result) {
+      // While the call holds its place, so that answers do not pile up unsaved behind the loading price table.
+      result.answer.cost = await priceAnswer(request.model, result.answer)
+      return result
+    }
     const { fault } = result
     // Only the server knows that a gateway's alias stands for one of OpenAI's reasoning models.
     const wantsNewName = /max_tokens.*max_completion_tokens/.test(fault.message) && !fault.retry
@@ -95,14 +99,12 @@ export function createProviders({ env, concurrency, signal, log }: ProviderOptio
         if (!destination.pricesRequested) void listedTariff(model, model.name)
         destination.pricesRequested = true
       }
-      const answer = await endpoint.submit(model.apiKeyEnv ?? '', `${request.kind} ${model.api} ${model.name}`, {
+      return endpoint.submit(model.apiKeyEnv ?? '', `${request.kind} ${model.api} ${model.name}`, {
         urgent,
         tokens: estimateInputTokens(request),
         doomed: () => destination.refused,
         attempt: (mayBeQueued) => send(request, destination, { client, route, mayBeQueued, onSent, onText, log }),
       })
-      answer.cost = await priceAnswer(model, answer)
-      return answer
     },
     close,
   }
