@@ -224,3 +224,8 @@ describe('scoring', () => {
     expect(result.checks.map((check) => check.passed)).toEqual([false, true])
   })
 })
+
+test('a reason does not cut a character in half', async () => {
+  const { reason } = await finding({ equals: 'x' }, `a${'😀'.repeat(100)}`)
+  expect(reason).toContain('😀…')
+})

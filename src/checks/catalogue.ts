@@ -9,11 +9,13 @@ import { codeChecks } from './own-code.js'
 import { structureChecks } from './structure.js'
 import { syntaxChecks } from './syntax.js'
 import { textChecks } from './text.js'
+import { toolChecks } from './tools.js'
 
 const FAMILIES = [
   textChecks,
   lengthChecks,
   structureChecks,
+  toolChecks,
   schemaChecks,
   syntaxChecks,
   meaningChecks,

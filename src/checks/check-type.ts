@@ -17,6 +17,8 @@ export interface CheckContext {
   judge?: Model
   /** The names of all steps of the suite's variants, so that a misspelt `step` is caught. */
   steps?: readonly string[]
+  /** The tools that the suite's variants offer, so that a misspelt one is caught. Undefined when code may call any. */
+  tools?: readonly string[]
   /** Jinja over the case's fields. Throws a ConfigError for an undefined variable. Without it, nothing is a template. */
   render?(template: string, testCase: Case): string
   /** The path is relative to the config's folder. Throws a ConfigError when the file is missing. */

@@ -56,6 +56,10 @@ export function parseSettings<Schema extends z.ZodType>(
 function unknownCheck(keys: string[]): ConfigError {
   const names = [...checkTypes().keys()]
   const candidates = keys.filter((key) => !Object.hasOwn(commonOptions().shape, key))
+  const [, glued] = /^([\w-]+):\S/.exec(candidates[0] ?? '') ?? []
+  if (glued && names.includes(withoutNot(glued))) {
+    return new ConfigError(`there is no check "${candidates[0]}". Put a space after the colon.`)
+  }
   const suggest = (key: string): string =>
     didYouMean(key, key.startsWith('not') ? names.map((name) => `not-${name}`) : names)
   const culprit = candidates.find(suggest) ?? candidates[0]

@@ -2,7 +2,7 @@ import type { OutputUnit, Validator } from '@cfworker/json-schema'
 import { load } from 'js-yaml'
 import { z } from 'zod'
 import { ConfigError, messageOf } from '../core/errors.js'
-import { isJsonObject, type JsonObject } from '../core/json.js'
+import { isJsonObject, type Json, type JsonObject } from '../core/json.js'
 import { flag } from './arguments.js'
 import { type CheckType, checkType, fail, pass } from './check-type.js'
 import { jsonToCheck } from './json-in-text.js'
@@ -39,6 +39,28 @@ function describe(errors: OutputUnit[]): string {
   return `does not fit the schema${path && ` at ${quote(path)}`}: ${problem}`
 }
 
+/** Says what is wrong, unless one of the values fits. `length` is that of their text. */
+type SchemaTest = (values: Json[], length: number) => Promise<string | undefined>
+
+const tests = new WeakMap<JsonObject, SchemaTest>()
+
+export function schemaTest(given: JsonObject): SchemaTest {
+  const known = tests.get(given)
+  if (known) return known
+  // The validator writes into its schema, which a case's own field or a request must be spared.
+  const schema = structuredClone(given)
+  const limited = regexTimeLimit(inspectSchema(schema))
+  let loading: Promise<Validator> | undefined
+  const test: SchemaTest = async (values, length) => {
+    loading ??= import('@cfworker/json-schema').then(({ Validator }) => new Validator(schema))
+    const validator = await loading
+    const results = limited(length, () => values.map((value) => validator.validate(value)))
+    return results.some(({ valid }) => valid) ? undefined : describe(results[0]?.errors ?? [])
+  }
+  tests.set(given, test)
+  return test
+}
+
 export const schemaChecks = (): Record<string, CheckType> => ({
   'json-schema': {
     ...checkType(
@@ -48,20 +70,13 @@ export const schemaChecks = (): Record<string, CheckType> => ({
         'any-object': flag(),
       }),
       ({ argument, ...settings }) => {
-        // The validator writes into its schema, which a case's own field must be spared.
-        const schema = typeof argument === 'string' ? readSchema(argument) : (structuredClone(argument) as JsonObject)
-        const limited = regexTimeLimit(inspectSchema(schema))
-        let loading: Promise<Validator> | undefined
+        const test = schemaTest(typeof argument === 'string' ? readSchema(argument) : (argument as JsonObject))
         return {
           async run({ output }) {
             const found = jsonToCheck(output, settings)
             if ('problem' in found) return fail(found.problem)
-            loading ??= import('@cfworker/json-schema').then(({ Validator }) => new Validator(schema))
-            const validator = await loading
-            const results = limited(output.length, () => found.values.map((value) => validator.validate(value)))
-            return results.some(({ valid }) => valid)
-              ? pass('fits the schema')
-              : fail(describe(results[0]?.errors ?? []))
+            const fault = await test(found.values, output.length)
+            return fault ? fail(fault) : pass('fits the schema')
           },
         }
       },

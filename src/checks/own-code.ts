@@ -6,6 +6,7 @@ import { CallError, ConfigError } from '../core/errors.js'
 import { digest } from '../core/fingerprint.js'
 import { isJsonObject, type Json, parseJson } from '../core/json.js'
 import { type CheckContext, type CheckType, checkType, refuseFromFork } from './check-type.js'
+import { refuseBrokenJavaScript } from './inline-javascript.js'
 import { findJson } from './json-in-text.js'
 import { excerpt, quoteJson } from './quote.js'
 import { reaches } from './weigh.js'
@@ -28,6 +29,7 @@ function contextFor({ output, answer, steps, testCase }: CheckInput, config: unk
     steps: Object.fromEntries(steps.map((step) => [step.name, step.output])),
     config: config ?? null,
   }
+  // It reaches the code as JSON text, which drops the optional members that are undefined.
   return context as unknown as Json
 }
 
@@ -113,6 +115,7 @@ function inline(language: 'javascript' | 'python', source: string): Code {
   if (/^(?:file:|\S*\/\S*\.(?:[cm]?[jt]s|py)$|[\w-]+\.(?:[cm]?[jt]s|py)$)/.test(source)) {
     throw new ConfigError(`this would be run as code. For a file, write {file: ${source.replace('file://', '')}}.`)
   }
+  if (language === 'javascript') refuseBrokenJavaScript(source)
   return { kind: 'inline', language, source, parameters: ['output', 'context'] }
 }
 

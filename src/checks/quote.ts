@@ -5,7 +5,8 @@ const LONGEST = 80
 
 /** One short line of a text. The cut keeps little of a long word, as half a secret could no longer be masked. */
 export function excerpt(text: string, longest = LONGEST): string {
-  const short = text.length > longest ? `${text.slice(0, longest).replace(/([\w-]{6})[\w-]+$/, '$1')}…` : text
+  const short =
+    text.length > longest ? `${text.slice(0, longest).replace(/([\w-]{6})[\w-]+$|[\ud800-\udbff]$/, '$1')}…` : text
   return short.includes('\n') ? short.replace(/\r?\n/g, '\\n') : short
 }
 

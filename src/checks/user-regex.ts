@@ -1,5 +1,5 @@
 import { createContext, Script } from 'node:vm'
-import { CallError, ConfigError, messageOf } from '../core/errors.js'
+import { CallError, ConfigError, errorCode, messageOf } from '../core/errors.js'
 import { excerpt } from './quote.js'
 
 const TIME_LIMIT_MS = 1000
@@ -50,7 +50,7 @@ export function regexTimeLimit(patterns: readonly string[]): <T>(length: number,
     try {
       return runWatched(work, timeout)
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
+      if (errorCode(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
       timeout = LATER_TIME_LIMIT_MS
       const culprit = patterns.find((pattern) => safeLength(pattern) === safe) ?? ''
       throw new CallError(

@@ -1,0 +1,82 @@
+import { z } from 'zod'
+import type { ToolCall } from '../core/answer.js'
+import type { CheckInput, Finding } from '../core/check.js'
+import { ConfigError } from '../core/errors.js'
+import type { JsonObject } from '../core/json.js'
+import { didYouMean } from '../core/suggest.js'
+import { filledText, jsonObject, noArgument } from './arguments.js'
+import { type CheckType, checkType, fail, pass } from './check-type.js'
+import { schemaTest } from './json-schema.js'
+import { type Leniency, mismatch } from './mismatch.js'
+import { offeredTools } from './offered-tools.js'
+import { quote, quoteList } from './quote.js'
+import { leniencyOf, leniencyShape } from './structure.js'
+
+function findToolCall(
+  calls: ToolCall[],
+  wanted: { name?: string; arguments?: JsonObject; leniency: Leniency },
+  whenBroken: (reason: string) => Finding,
+): Finding {
+  const { name } = wanted
+  const findings = calls
+    .filter((call) => name === undefined || call.name === name)
+    .map((call) => {
+      const fact = `calls ${quote(call.name)}`
+      if (typeof call.arguments === 'string') return whenBroken(`${fact} with broken JSON: ${quote(call.arguments)}`)
+      const wrong = wanted.arguments && mismatch(wanted.arguments, call.arguments, wanted.leniency)
+      return wrong ? fail(`${fact}, but ${wrong}`) : pass(fact)
+    })
+  const others = calls.length > 0 ? `, but ${quoteList(calls.map((call) => call.name))}` : ''
+  const absent = name === undefined ? 'calls no tool' : `does not call ${quote(name)}${others}`
+  return findings.find((finding) => finding.passed) ?? findings[0] ?? fail(absent)
+}
+
+function refuseUnoffered(name: string, offered: readonly string[]): void {
+  if (offered.includes(name)) return
+  const listed = offered.length > 0 ? ` Its tools are: ${offered.join(', ')}.` : ' Give it "tools".'
+  throw new ConfigError(`no variant of this suite offers a tool "${name}".${didYouMean(name, offered) || listed}`)
+}
+
+async function validateCalls({ answer, steps }: CheckInput): Promise<Finding> {
+  const request = steps.at(-1)?.request
+  if (request?.kind !== 'model') throw new Error('it knows only the tools that are offered to a model.')
+  const tools = offeredTools(request.model)
+  const calls = answer.toolCalls ?? []
+  for (const call of calls) {
+    const fact = `calls ${quote(call.name)}`
+    const tool = tools.find(({ name }) => name === call.name)
+    if (!tool) return fail(`${fact}, which is not offered`)
+    if (typeof call.arguments === 'string') return fail(`${fact} with broken JSON: ${quote(call.arguments)}`)
+    const fault = await schemaTest(tool.parameters)([call.arguments], JSON.stringify(call.arguments).length)
+    if (fault) return fail(`${fact} with input that ${fault}`)
+  }
+  return calls.length > 0 ? pass('makes valid tool calls') : fail('calls no tool')
+}
+
+export const toolChecks = (): Record<string, CheckType> => ({
+  'tool-call': checkType(
+    () => ({
+      argument: z
+        .union([noArgument(), filledText()], 'must be the name of the tool, with "arguments" as a key beside it')
+        .optional(),
+      arguments: jsonObject().optional(),
+      ...leniencyShape(),
+    }),
+    (settings, { tools }) => {
+      const name = typeof settings.argument === 'string' ? settings.argument : undefined
+      if (name !== undefined && tools) refuseUnoffered(name, tools)
+      const leniency = leniencyOf(settings)
+      const wanted = { name, arguments: settings.arguments, leniency }
+      return {
+        run: ({ answer }) => findToolCall(answer.toolCalls ?? [], wanted, fail),
+        // A botched call of a forbidden tool is still a call of it.
+        forbidden: ({ answer }) => findToolCall(answer.toolCalls ?? [], wanted, pass),
+      }
+    },
+  ),
+
+  'valid-tool-calls': checkType(
+    () => ({ argument: noArgument() }),
+    () => ({ run: validateCalls }),
+  ),
+})
