@@ -65,6 +65,47 @@ test.each([
   expect(changes(await check({ 'rules.md': 'badly' }))).toEqual({ prompt: 'regressed,regressed' })
 })
 
+const giving = (...values) => values.map((rules, index) => asking('', { vars: { q: `q${index}`, rules } }))
+const ruled = (settings) => config({ prompts: ['{{rules}} {{q}}'], ...settings })
+
+test.each([
+  [
+    'a file that only some tests name',
+    (word) => ({ ...ruled({ tests: giving('file://a.md', 'file://a.md', 'other') }), 'a.md': word }),
+    'regressed,regressed,same',
+  ],
+  ['the file of a lone test', (word) => ({ ...ruled({ tests: giving('file://a.md') }), 'a.md': word }), 'regressed'],
+  ['a text that every test repeats', (word) => ruled({ tests: giving(word, word) }), 'regressed,regressed'],
+  [
+    "a default inside a test's own variable",
+    (word) => ruled({ tests: giving('1 {{tone}}', '2 {{tone}}'), defaultTest: { vars: { tone: word } } }),
+    'regressed,regressed',
+  ],
+  [
+    'transformVars',
+    (word) => ruled({ tests, defaultTest: { options: { transformVars: `({ rules: '${word}' + vars.q })` } } }),
+    'regressed,regressed',
+  ],
+])('a break in %s is a regression', async (_, files, expected) => {
+  const check = await repository(files('well'))
+  expect(changes(await check(files('badly')))).toEqual({ prompt: expected })
+})
+
+test('tests that reach the prompt only through a default keep their identity when one is added', async () => {
+  const defaultTest = { vars: { text: 'Say {{q}}' } }
+  const files = (...questions) => config({ prompts: ['{{text}}'], defaultTest, tests: questions.map((q) => asking(q)) })
+  const check = await repository(files('one', 'two'))
+  expect(changes(await check(files('badly', 'one', 'two')))).toEqual({ prompt: 'added,same,same' })
+})
+
+test("a judge is shown a variable's file, not its path", async () => {
+  const server = await modelServer(() => '{"pass": true, "reason": "r"}')
+  const assert = [{ type: 'llm-rubric', value: 'Faithful', provider: 'openai:judge' }]
+  const files = { ...config({ tests: [{ vars: { q: 'file://a.md' }, assert }] }), 'a.md': 'The passage' }
+  await evaluate(temporaryFolder(files), ['run'], server.env)
+  expect(server.requests.at(-1).user).toContain('{"q":"The passage"}')
+})
+
 const application = (settings) => ({
   ...config({ providers: ['file://evals/provider.cjs'], tests, ...settings }),
   'evals/provider.cjs': "module.exports = class { callApi() { return { output: require('../app/word.cjs') } } }",

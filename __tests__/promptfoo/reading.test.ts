@@ -41,7 +41,10 @@ test('names everything that is unsupported, with its line, before any call', asy
 const asserting = (assertion, more) => ({ tests: [{ vars: { q: 'a' }, assert: [assertion], ...more }] })
 
 test.each([
-  [{ redteam: {} }, '"redteam" is not supported'],
+  [{ redteam: {}, tests: [] }, '"redteam" is not supported'],
+  [{ redteam: {}, tests: [{ vars: { q: '{{ 1 }}' } }] }, '"redteam" beside variables'],
+  [asserting({ type: 'javascript', value: 'output.includes(' }), 'not valid JavaScript'],
+  [asserting({ type: 'is-json', transform: 'output.trim(' }), 'not valid JavaScript'],
   [{ providers: [] }, 'no "providers"'],
   [{ providers: [{ id: 'ollama:m', config: { num_ctx: 9 } }] }, '"num_ctx" for ollama'],
   [{ providers: [{ id: 'openai:m', config: { temperature: '{{t}}' } }] }, "A test's variable"],
@@ -66,6 +69,22 @@ test.each([
   const problem = await problemOf(load(config(settings)))
   expect(problem).toContain(message)
   expect(problem).toMatch(/^promptfooconfig\.yaml:1: /)
+})
+
+test.each([
+  [{ apiBaseUrl: 'http://127.0.0.1/v1' }, '"apiBaseUrl" in the "config"'],
+  [{ user: '{{ env.HOME }}' }, '"{{ env.HOME }}" in the "config"'],
+  [{ mcp: { enabled: true } }, '"mcp" for openai'],
+])('a prompt function that returns the config %j makes no call', async (returned, message) => {
+  const server = await modelServer(() => 'yes')
+  const folder = temporaryFolder({
+    ...config({ prompts: ['file://prompt.cjs'] }),
+    'prompt.cjs': `module.exports = () => ({ prompt: 'hi', config: ${JSON.stringify(returned)} })`,
+  })
+  const { result } = await evaluate(folder, ['run'], server.env)
+  expect(result.verdict).toBe('incomplete')
+  expect(result.suites[0].variants[0].cases[0].error.message).toContain(message)
+  expect(server.requests).toEqual([])
 })
 
 test('keys that change no result draw at most a warning', async () => {

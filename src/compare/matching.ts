@@ -46,5 +46,3 @@ export function match<T>(
   }
   return { partners, gone }
 }
-
-export { groupBy }

@@ -106,6 +106,7 @@ export const ASSERTION_TYPES = new Map<string, Translate>([
   ],
   ['is-json', json('strict')],
   ['contains-json', json('any-object')],
+  ['is-valid-openai-tools-call', () => ({ 'valid-tool-calls': true })],
   ['latency', (assertion) => ({ 'max-latency': limitOf(assertion) })],
   ['cost', (assertion) => ({ 'max-cost': limitOf(assertion) })],
   ['javascript', code('javascript')],

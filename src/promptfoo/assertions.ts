@@ -13,6 +13,7 @@ import { isTemplate } from './nunjucks.js'
 import { outputValue, readTransform, type Transform } from './outputs.js'
 import type { Reading } from './reading.js'
 import { isCodeFile } from './references.js'
+import { asJudged } from './test-case.js'
 
 const KEYS = {
   known: /^(type|value|threshold|weight|metric|config|provider|rubricPrompt|transform|assert|description|name)$/,
@@ -37,6 +38,10 @@ function failingWhenThrown(run: Check['run']): Check['run'] {
       throw error
     }
   }
+}
+
+function showingContent(check: Check): Check {
+  return { ...check, run: (input) => check.run({ ...input, testCase: asJudged(input.testCase) }) }
 }
 
 function afterTransform(check: Check, transform: Transform): Check {
@@ -158,6 +163,7 @@ export class Assertions {
       return compileCheck({ ...ours, not: written.startsWith('not-') }, this.context).bind(testCase)
     })
     if (isCode) check = { ...check, run: failingWhenThrown(check.run) }
+    if (role === 'text') check = showingContent(check)
     if (ownPrompt)
       check = await withRubricPrompt(
         check,

@@ -6,7 +6,14 @@ import { unsupported } from './findings.js'
 import { readTransform, testExtract } from './outputs.js'
 import type { Reading } from './reading.js'
 import type { Calling, TestCase } from './test-case.js'
-import { expandVariables, resolveVariables, transformVariables, writtenVariables } from './variables.js'
+import {
+  expandVariables,
+  readVariables,
+  renderVariables,
+  templatesAmong,
+  transformVariables,
+  writtenVariables,
+} from './variables.js'
 import { listIn } from './variants.js'
 
 const TEST_KEYS = {
@@ -28,8 +35,14 @@ export interface Defaults {
 export interface Draft {
   testCase: TestCase
   entry: Entry
-  /** Its own variables, before any file is read. */
+  /** Its own variables, before any file is read and any template or transform is applied. */
   written: JsonObject
+  /** Those of `defaultTest`. */
+  usual: JsonObject
+  /** All its variables, with files read and templates still open. */
+  texts: JsonObject
+  /** A template or a transform makes variables from others, so any of them may reach the prompt. */
+  derives: boolean
 }
 
 function providerConfig(layers: Entry[], reading: Reading): Entry | undefined {
@@ -98,11 +111,13 @@ export async function caseReader(defaults: Defaults, assertions: Assertions, rea
     for (const chosen of option('disableVarExpansion').value
       ? [vars]
       : await expandVariables(vars, entry.get('vars'))) {
+      const texts = readVariables(chosen, placeOf)
       const testCase: TestCase = {
         id: description ?? 'this test',
         hasOwnId: false,
-        fields: await resolveVariables(chosen, placeOf, reading),
+        fields: await renderVariables(texts, placeOf, reading),
         input: {},
+        forJudge: {},
         checks: [],
         extract: extractOf(option('transform').or(option('postprocess'))),
         passMark: passMarkOf(field('threshold')),
@@ -116,12 +131,15 @@ export async function caseReader(defaults: Defaults, assertions: Assertions, rea
         findings.warn(entry, 'a test has no assertion that counts, so any answer passes it.')
         testCase.checks.push(assertions.answered(testCase))
       }
-      const isOwn = (name: string) =>
-        name in own || !(name in usualVars) || (Array.isArray(usualVars[name]) && chosen[name] !== vars[name])
+      const expanded = Object.entries(chosen).filter(([name, value]) => value !== vars[name])
+      const derives = option('transformVars').isGiven || templatesAmong(texts).length > 0
       drafts.push({
         testCase,
         entry,
-        written: Object.fromEntries(Object.entries(chosen).filter(([name]) => isOwn(name))),
+        written: { ...own, ...Object.fromEntries(expanded) },
+        usual: usualVars,
+        texts,
+        derives,
       })
     }
     return drafts

@@ -26,7 +26,12 @@ function parserOf(entry: Entry, reading: Reading): UserCode | undefined {
   if (!source) return undefined
   if (fileIn(source)) return codeFile(source, 'get_transform', entry, reading)
   const isFunction = /^(async\s+)?(function\b|\([^)]*\)\s*=>)/.test(source)
-  return inlineCode(isFunction ? `(${source})(json, text, context)` : source, ['json', 'text', 'context'], reading)
+  return inlineCode(
+    isFunction ? `(${source})(json, text, context)` : source,
+    ['json', 'text', 'context'],
+    entry,
+    reading,
+  )
 }
 
 const structured = (text: string): Json => (/^\s*[[{]/.test(text) ? (parseJson(text) ?? text) : text)
@@ -67,7 +72,7 @@ export async function httpCaller(id: string, entry: Entry, reading: Reading): Pr
   const body = await compile(template)
   const method = config.get('method').text()?.toUpperCase() ?? (writtenBody === null ? 'GET' : 'POST')
   const parser = parserOf(config.get('transformResponse').or(config.get('responseParser')), reading)
-  const fetcher = inlineCode(FETCH, ['url', 'init'], reading)
+  const fetcher = inlineCode(FETCH, ['url', 'init'], entry, reading)
   const label = address.replace(/\/\/[^/]*@|\?.*/gs, (part) => (part.startsWith('//') ? '//' : ''))
   const servesOtherCode = await reading.differsFromHead()
 

@@ -1,36 +1,56 @@
-import { groupBy } from '../compare/matching.js'
+import { groupBy } from '../core/group-by.js'
 import { canonicalJson } from '../core/json.js'
 import type { PromptPart } from '../core/suite.js'
 import { printed } from '../suite/as-typed.js'
 import { assignIds } from '../suite/case-ids.js'
 import type { Defaults, Draft } from './cases.js'
-import { fileIn } from './entry.js'
+import { type Entry, fileIn } from './entry.js'
+
+/** The variables to which every test gives one value, as a YAML anchor does. */
+function commonVariables([first, ...others]: Draft[]): string[] {
+  if (!first || others.length === 0) return []
+  const names = Object.keys(first.written)
+  const common = names.filter((name) => others.every(({ written }) => written[name] === first.written[name]))
+  // Tests that share every variable are one question, asked several times.
+  const isOneQuestion = [first, ...others].every(({ written }) => Object.keys(written).length === common.length)
+  return isOneQuestion ? common.filter((name) => fileIn(first.written[name])) : common
+}
 
 /**
- * Gives each case its input and id, and returns what the tests share. That belongs to the prompt: an edit of it is to
- * be compared, and must not make every case another one. `reads` is undefined when any variable may count.
+ * Gives each case its input and id, and returns what belongs to the prompt. A case is its own variables as they are
+ * written. So an edit of a file that it names, of `defaultTest` or of what all tests share is compared, and does not
+ * make it another case. `reads` is undefined when any variable may count.
  */
 export function identify(drafts: Draft[], reads: ReadonlySet<string> | undefined, defaults: Defaults): PromptPart[] {
-  const [first] = drafts
-  if (!first) return []
-  const sharedFiles = Object.keys(first.written).filter(
-    (name) => fileIn(first.written[name]) && drafts.every(({ written }) => written[name] === first.written[name]),
-  )
+  const common = commonVariables(drafts)
+  const derives = drafts.some((draft) => draft.derives)
+  const isRead = (name: string) => reads?.has(name) ?? true
   const shared = new Map<string, PromptPart>()
-  const counts = (name: string) => reads?.has(name) ?? true
+  const seenFiles = new Set<string>()
 
-  for (const { testCase, entry, written } of drafts) {
+  for (const { testCase, entry, written, texts, usual } of drafts) {
+    const share = (name: string, label: string, holder: Entry) => {
+      if (shared.has(label)) return
+      shared.set(label, { label, text: printed(texts[name] ?? null), location: holder.get('vars').get(name).location })
+    }
     for (const [name, value] of Object.entries(testCase.fields)) {
-      if (!counts(name)) continue
-      if (name in written && !(drafts.length > 1 && sharedFiles.includes(name))) testCase.input[name] = value
-      else if (!shared.has(name)) {
-        const { location } = (name in written ? entry : defaults.prompt).get('vars').get(name)
-        shared.set(name, { label: `vars.${name}`, text: printed(value), location })
+      if (!derives && !isRead(name)) continue
+      const own = written[name]
+      const path = fileIn(own)
+      const isUsual = own === undefined && name in usual
+      if (isUsual) share(name, `vars.${name}`, defaults.prompt)
+      else if (common.includes(name)) share(name, `vars.${name}`, entry)
+      else if (own !== undefined) testCase.input[name] = own
+      // The report shows the edits of a file that several tests name, as it does a prompt's.
+      if (path !== undefined && !common.includes(name)) {
+        if (seenFiles.has(path)) share(name, `vars.${name}: ${path}`, entry)
+        seenFiles.add(path)
       }
+      if (isRead(name) && !isUsual && !(path && common.includes(name))) testCase.forJudge[name] = value
     }
     for (const key of ['prefix', 'suffix']) {
       const affix = entry.get('options').get(key).text()
-      if (affix) testCase.input[`__${key}`] = affix
+      if (affix) testCase.input[`__${key}`] = testCase.forJudge[`__${key}`] = affix
     }
   }
   for (const key of ['prefix', 'suffix']) {
@@ -38,7 +58,7 @@ export function identify(drafts: Draft[], reads: ReadonlySet<string> | undefined
     if (affix.isGiven) shared.set(`__${key}`, { label: key, text: affix.text() ?? '', location: affix.location })
   }
   assignStableIds(drafts)
-  return [...shared.values()]
+  return [...shared.values()].sort((a, b) => (a.label < b.label ? -1 : 1))
 }
 
 /** A description names its case, but is no id of its own: rewording one must not hide a regression. */

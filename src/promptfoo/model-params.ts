@@ -7,6 +7,8 @@ export interface Dialect {
   reads: string[]
   /** Keys that promptfoo acts on and we cannot. Any other is passed over by both. */
   refused: RegExp
+  /** For a key that is refused. */
+  remedy?: string
   params(config: JsonObject, model: string, env: Environment): JsonObject
 }
 
@@ -102,8 +104,8 @@ const OLLAMA = ['temperature', 'top_p', 'seed', 'stop', 'presence_penalty', 'fre
 /** Ollama is called through its Chat Completions endpoint, which takes only some of its options. */
 export const ollama: Dialect = {
   reads: [...OLLAMA, 'num_predict', 'think', 'format'],
-  refused:
-    /^(top_k|min_p|typical_p|tfs_z|num_(ctx|keep)|repeat_\w+|mirostat\w*|penalize_newline|options|system|template|raw)$/,
+  refused: /^(top_k|min_p|typical_p|tfs_z|num_(ctx|keep)|repeat_\w+|mirostat\w*|penalize_newline|system|template|raw)$/,
+  remedy: "Remove it here, and set it in the model's Modelfile.",
   params: (config) => ({
     ...pick(config, OLLAMA),
     ...given({

@@ -85,7 +85,7 @@ export async function readModel(id: Entry, layers: Entry[], reading: Reading): P
   for (const [key, entry] of config) {
     if (dialect.reads.includes(key)) values[key] = (await filledIn(entry, reading)) ?? null
     else if (dialect.refused.test(key) || (isJsonObject(inner?.value) && key in inner.value && key !== 'keep_alive')) {
-      reading.findings.refuse(unsupported(entry, `"${key}" for ${written.split(':')[0]}`))
+      reading.findings.refuse(unsupported(entry, `"${key}" for ${written.split(':')[0]}`, dialect.remedy))
     } else if (!CONNECTION.test(key)) reading.findings.warn(entry, `"${key}" is not sent to the model.`)
   }
   const host = await textOf(config.get('apiHost'))

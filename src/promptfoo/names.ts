@@ -1,5 +1,5 @@
-import { groupBy } from '../compare/matching.js'
 import { digest } from '../core/fingerprint.js'
+import { groupBy } from '../core/group-by.js'
 import { canonicalJson } from '../core/json.js'
 import type { Prompt } from './prompts.js'
 import type { Provider } from './provider.js'

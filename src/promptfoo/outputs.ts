@@ -84,7 +84,7 @@ export function readTransform(entry: Entry, reading: Reading): Transform | undef
   reading.permit('a transform', source, entry)
   const { code, options } = fileIn(source)
     ? codeFile(source, 'get_transform', entry, reading)
-    : inlineCode(source, ['output', 'context'], reading)
+    : inlineCode(source, ['output', 'context'], entry, reading)
   const content = 'path' in code ? reading.config.sources.readOnce(code.path) : undefined
   return {
     definition: `transform: ${source}${content === undefined ? '' : ` #${digest(content).slice(0, 8)}`}`,

@@ -21,13 +21,6 @@ export async function compilePrompt(
 }
 
 function templateFrom(result: Json, label: string): string {
-  if (isJsonObject(result) && 'prompt' in result) {
-    if (Object.keys(result.config ?? {}).length === 0) return templateFrom(result.prompt ?? null, label)
-    throw new CallError(
-      'unavailable',
-      `${label} returns a "config", which is not supported. Put it beside the prompt's "id".`,
-    )
-  }
   if (typeof result === 'string') return result
   if (typeof result === 'object' && result !== null) return JSON.stringify(result)
   throw new CallError('transient', `${label} must return text or a list of messages.`)
@@ -39,11 +32,13 @@ export async function callPromptFunction(
   provider: JsonObject,
   testCase: Case,
   reading: Reading,
-): Promise<string> {
+): Promise<{ text: string; config?: JsonObject }> {
   const withheld = await reading.reasonToWithhold()
   if (withheld) throw new CallError('withheld', withheld)
   const context = { vars: testCase.fields, provider, config: config.mapping() }
   const result = await reading.code.call(called.code, [context], called.options)
-  const template = templateFrom(result, labelOf(called.code))
-  return (await compilePrompt(template, { line: 1, ...location }, reading)).render(testCase)
+  const described: JsonObject = isJsonObject(result) && 'prompt' in result ? result : { prompt: result }
+  const template = templateFrom(described.prompt ?? null, labelOf(called.code))
+  const text = (await compilePrompt(template, { line: 1, ...location }, reading)).render(testCase)
+  return { text, config: isJsonObject(described.config) ? described.config : undefined }
 }

@@ -3,14 +3,14 @@ import { codeShape } from '../code/code-config.js'
 import { configSchema } from '../suite/config-schema.js'
 import { validate } from '../suite/validate.js'
 import type { Entry } from './entry.js'
-import { type Findings, unsupported } from './findings.js'
+import type { Findings } from './findings.js'
 
 /** promptfoo passes over this key, so one file serves both tools. */
 export const OWN_KEY = 'x-promptgate'
 
 const TOP_LEVEL = {
   known:
-    /^(prompts|providers|targets|tests|scenarios|defaultTest|env|evaluateOptions|commandLineOptions|description|tags|metadata|outputPath|sharing|writeLatestResults|assertionTemplates|definitions|\$.*|x-.*)$/,
+    /^(prompts|providers|targets|tests|scenarios|defaultTest|env|evaluateOptions|commandLineOptions|description|tags|metadata|outputPath|sharing|writeLatestResults|assertionTemplates|definitions|redteam|\$.*|x-.*)$/,
   refused: /^(extensions|nunjucksFilters)$/,
 }
 const RUN_OPTIONS = {
@@ -37,9 +37,6 @@ export type Settings = z.infer<ReturnType<typeof settingsSchema>> & { trials: nu
 
 export function readSettings(config: Entry, findings: Findings): Settings {
   findings.vetKeys(config, TOP_LEVEL)
-  if (config.get('redteam').isGiven) {
-    findings.refuse(unsupported(config.get('redteam'), '"redteam"', 'Run red-team configs with promptfoo itself.'))
-  }
   const [evaluate, commandLine] = [config.get('evaluateOptions'), config.get('commandLineOptions')]
   for (const options of [evaluate, commandLine]) findings.vetKeys(options, RUN_OPTIONS)
   const count = (key: string) => {

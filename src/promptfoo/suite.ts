@@ -12,6 +12,7 @@ import { readPrompts } from './prompts.js'
 import type { Provider } from './provider.js'
 import { isCode, isHttp, readProviders } from './providers.js'
 import type { Reading } from './reading.js'
+import { vetRedTeam } from './red-team.js'
 import { withReferences } from './references.js'
 import { OWN_KEY } from './settings.js'
 import { readTests } from './tests.js'
@@ -60,6 +61,7 @@ async function readParts(proposed: Entry, reading: Reading) {
     refuseTooMany(count, location)
     return cases
   })
+  vetRedTeam(proposed, drafts, findings)
   return { defaults, providers, prompts, drafts }
 }
 

@@ -21,6 +21,12 @@ export interface Calling {
 
 export interface TestCase extends Case {
   calling: Calling
+  /** Its `input` is as it was written, with paths and templates. This is what those came to. */
+  forJudge: JsonObject
+}
+
+export function asJudged(testCase: Case | TestCase): Case {
+  return 'forJudge' in testCase ? { ...testCase, input: testCase.forJudge } : testCase
 }
 
 /** Other cases reach these variants and checks when a pull request rewrites the config in our own format. */

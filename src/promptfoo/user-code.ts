@@ -1,3 +1,4 @@
+import { refuseBrokenJavaScript } from '../checks/inline-javascript.js'
 import { resolveCode } from '../code/code-config.js'
 import type { Code, CodeOptions } from '../core/code.js'
 import { CallError } from '../core/errors.js'
@@ -36,7 +37,8 @@ export function command(line: string, entry: Entry, reading: Reading): UserCode 
   }
 }
 
-export function inlineCode(source: string, parameters: string[], reading: Reading): UserCode {
+export function inlineCode(source: string, parameters: string[], entry: Entry, reading: Reading): UserCode {
+  entry.at(() => refuseBrokenJavaScript(source))
   const options = { folder: reading.config.sources.folder, timeoutMs: (reading.settings.timeout ?? 120) * 1000 }
   return { code: { kind: 'inline', language: 'javascript', source, parameters }, options }
 }

@@ -30,7 +30,7 @@ export async function transformVariables(vars: JsonObject, entry: Entry, reading
   reading.permit('a transform', source, entry)
   const code = fileIn(source)
     ? codeFile(source, 'get_transform', entry, reading)
-    : inlineCode(source, ['vars', 'context'], reading)
+    : inlineCode(source, ['vars', 'context'], entry, reading)
   const result = await callWhileLoading(code, [vars, { prompt: {} }], entry, reading)
   if (!isJsonObject(result)) throw entry.error('"transformVars" must return a mapping.')
   return { ...vars, ...result }
@@ -84,22 +84,31 @@ async function renderVariable(text: string, fields: JsonObject, entry: Entry, re
   }
 }
 
-/** As templates and the user's code see them: files read, and templates filled in. */
-export async function resolveVariables(
-  vars: JsonObject,
-  placeOf: (name: string) => Entry,
-  reading: Reading,
-): Promise<JsonObject> {
-  const fields = { ...vars }
-  let open: string[] = []
+/** With the content of each file in place of its path. */
+export function readVariables(vars: JsonObject, placeOf: (name: string) => Entry): JsonObject {
+  const texts = { ...vars }
   for (const name in vars) {
     const value = vars[name]
     if (typeof value !== 'string') continue
     const path = fileIn(value)
     const text = path === undefined ? value : contentOf(path, placeOf(name))
-    fields[name] = text.endsWith('\n') ? text.slice(0, -1) : text
-    if (isPromptTemplate(text)) open.push(name)
+    texts[name] = text.endsWith('\n') ? text.slice(0, -1) : text
   }
+  return texts
+}
+
+export function templatesAmong(texts: JsonObject): string[] {
+  return Object.keys(texts).filter((name) => typeof texts[name] === 'string' && isPromptTemplate(texts[name]))
+}
+
+/** As templates and the user's code see them. */
+export async function renderVariables(
+  texts: JsonObject,
+  placeOf: (name: string) => Entry,
+  reading: Reading,
+): Promise<JsonObject> {
+  const fields = { ...texts }
+  let open = templatesAmong(texts)
   for (let pass = 0; pass < MOST_PASSES && open.length > 0; pass++) {
     const before = { ...fields }
     for (const name of open) fields[name] = await renderVariable(String(before[name]), before, placeOf(name), reading)

@@ -11,6 +11,7 @@ import type { Caller, Provider } from './provider.js'
 import { knownAnswer, readProviders } from './providers.js'
 import type { Reading } from './reading.js'
 import type { Compiled } from './renderer.js'
+import { returnedSettings, whileRunning } from './returned-settings.js'
 import { type Calling, callingOf, type Origin } from './test-case.js'
 
 export function listIn(entry: Entry): string[] | undefined {
@@ -47,13 +48,16 @@ export async function buildVariant(pairing: Pairing, cases: Case[], reading: Rea
     return isListed(prompts, prompt.labels) && isListed(providers, providerLabels)
   }
 
-  async function callerFor({ config, provider: own, output }: Partial<Calling>): Promise<Caller> {
+  async function callerFor(
+    { config, provider: own, output }: Partial<Calling>,
+    returned: Entry[] = [],
+  ): Promise<Caller> {
     if (output) return knownAnswer(output.value)
     const [chosen = provider] = own ? readProviders(own, reading) : []
     if (chosen !== provider && chosen.entry.get('transform').isGiven) {
       throw unsupported(chosen.entry, 'A "transform" on the provider of one test', "Move it to the test's options.")
     }
-    return chosen.caller([prompt.config, ...(config ? [config] : [])])
+    return chosen.caller([prompt.config, ...returned, ...(config ? [config] : [])])
   }
 
   const ways = new Map<string, Way>()
@@ -69,21 +73,37 @@ export async function buildVariant(pairing: Pairing, cases: Case[], reading: Rea
   }
   for (const calling of cases.filter(appliesTo).map(callingOf)) if (!ways.has(wayOf(calling))) await prepare(calling)
 
-  function send({ caller, template }: Way, testCase: Case): Request | Promise<Request> {
-    const toRequest = (text: string): Request & { origin: Origin } =>
+  const configured = new Map<string, Promise<Caller>>()
+  const calledBy = new WeakMap<Case, Caller>()
+  /** With the settings that the prompt's function returned for this case. */
+  async function reconfigured(testCase: Case, settings: JsonObject): Promise<Caller> {
+    const calling = callingOf(testCase)
+    const key = wayOf(calling) + canonicalJson(settings)
+    const pending =
+      configured.get(key) ??
+      whileRunning(reading, () => callerFor(calling, [returnedSettings(prompt.config.holding(settings))]))
+    configured.set(key, pending)
+    const caller = await pending
+    calledBy.set(testCase, caller)
+    return caller
+  }
+
+  function send({ caller: usual, template }: Way, testCase: Case): Request | Promise<Request> {
+    const toRequest = (text: string, caller: Caller): Request & { origin: Origin } =>
       Object.assign(caller.request({ text, about, location }, testCase), {
         origin: { prompt: text, provider: described },
       })
-    return code
-      ? callPromptFunction({ ...prompt, code }, described, testCase, reading).then(toRequest)
-      : toRequest(template?.render(testCase) ?? '')
+    if (!code) return toRequest(template?.render(testCase) ?? '', usual)
+    return callPromptFunction({ ...prompt, code }, described, testCase, reading).then(async ({ text, config }) =>
+      toRequest(text, config ? await reconfigured(testCase, config) : usual),
+    )
   }
 
   const callers = [...ways.values()].map(({ caller }) => caller)
   const [first = await callerFor({})] = callers
   const wayFor = (testCase: Case) => ways.get(wayOf(callingOf(testCase)))
   const read = (answer: Answer, testCase: Case): Json =>
-    (wayFor(testCase)?.caller ?? first).read?.(answer) ?? answer.text
+    (calledBy.get(testCase) ?? wayFor(testCase)?.caller ?? first).read?.(answer) ?? answer.text
   const transform = readTransform(provider.entry.get('transform'), reading)
   return {
     name,
@@ -96,7 +116,7 @@ export async function buildVariant(pairing: Pairing, cases: Case[], reading: Rea
       {
         name: 'answer',
         model: first.model,
-        extract: providerExtract(callers.some((caller) => caller.read) ? read : undefined, transform),
+        extract: providerExtract(code || callers.some((caller) => caller.read) ? read : undefined, transform),
         request(testCase) {
           // The base's prompt may be asked about a case that only the head has.
           const way = wayFor(testCase)
