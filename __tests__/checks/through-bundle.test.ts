@@ -149,3 +149,14 @@ test('one stray judgement does not block, and a case that passes costs no extra 
   expect(casesOf(run).map(({ change }) => change)).toEqual(['flaky', 'changed'])
   expect(server.judged().filter(({ user }) => user.includes('steady'))).toHaveLength(2)
 })
+
+test('a forbidden tool that the suite does not offer is refused before any call', async () => {
+  const server = await modelServer(() => 'hi')
+  const forbidding = (tool) =>
+    temporaryFolder(config({ tools: [{ name: 'track' }], cases: [{ q: 'q', checks: [{ 'not-tool-call': tool }] }] }))
+  const run = await evaluate(forbidding('trak'), ['run'], server.env)
+  expect(run.code).toBe(2)
+  expect(run.stderr).toContain('offers a tool "trak". Did you mean "track"?')
+  expect(server.requests).toEqual([])
+  expect((await evaluate(forbidding('track'), ['run'], server.env)).code).toBe(0)
+})

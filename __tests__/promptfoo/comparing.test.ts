@@ -51,6 +51,16 @@ test('reordering tests and providers changes nothing and costs nothing', async (
   expect(run.markdown).not.toMatch(/checks (were )?changed/i)
 })
 
+test('models that are all upgraded at once pair by their vendor', async () => {
+  const local = (name) => ({ id: `ollama:chat:${name}`, config: { apiBaseUrl: '{{ env.OPENAI_BASE_URL }}' } })
+  const check = await repository(config({ providers: ['openai:a', local('a')], tests }))
+  const run = await check(config({ providers: [local('b'), 'openai:b'], prompts: ['badly {{q}}'], tests }))
+  expect(changes(run)).toEqual({
+    'prompt@ollama:chat:b': 'regressed,regressed',
+    'prompt@openai:b': 'regressed,regressed',
+  })
+})
+
 test('rewording a description hides no regression', async () => {
   const check = await repository(config({ tests: [asking('one', { description: 'old' })] }))
   const run = await check(config({ prompts: ['badly {{q}}'], tests: [asking('one', { description: 'new' })] }))

@@ -27,6 +27,8 @@ export function pairVariants(base: readonly Variant[], head: readonly Variant[])
     { key: (variant) => JSON.stringify([variant.prompt, modelsOf(variant)]) },
     // One listed model took another's place.
     { key: (variant) => variant.prompt, lone: true },
+    // Several did at once, each from its own vendor.
+    { key: ({ prompt, steps }) => JSON.stringify([prompt, steps.map(({ model }) => model?.provider)]), lone: true },
     // A plain model became a list without it, or the reverse: the list's first stands for the list.
     { key: (variant) => (plain.has(variant.prompt) ? variant.prompt : undefined) },
     { key: definitionOf, lone: true },

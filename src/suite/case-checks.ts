@@ -34,7 +34,7 @@ function withTypedScalars(testCase: Case): Case {
 export async function loadChecks(
   config: SuiteConfig,
   rows: Row[],
-  steps: string[],
+  { steps, tools }: Pick<CheckContext, 'steps' | 'tools'>,
   context: SuiteContext,
 ): Promise<(testCase: Case, row: Row) => Check[]> {
   const { trusted, templates, fork, locate, env, code } = context
@@ -53,6 +53,7 @@ export async function loadChecks(
     code,
     env,
     steps,
+    tools,
     judge: (judge && located(locate('judge'), () => resolveModel(judge, env))) || undefined,
     readText: (path) => trusted.read(path).text,
     render(text, testCase) {

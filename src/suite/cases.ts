@@ -19,6 +19,8 @@ export interface Demands {
   /** Some variant is code or a bare recording, which may depend on any field. */
   readsAll: boolean
   steps: string[]
+  /** The tools that they offer. Undefined when some variant is code or a recording, which may call any. */
+  tools?: string[]
 }
 
 const GUARDING_FIELDS = ['expected', 'checks', 'holdout']
@@ -45,7 +47,7 @@ export async function loadCases(config: SuiteConfig, demands: Demands, context: 
     location: row.location,
   }))
   const ids = assignIds(unnamed)
-  const checksOf = await loadChecks(config, rows, demands.steps, context)
+  const checksOf = await loadChecks(config, rows, demands, context)
   const quarantine = new Map(Object.entries(config.quarantine ?? {}))
   const cases = unnamed.map(({ row, ownId, input, holdout, location }, index) => {
     const id = ids[index] ?? ''

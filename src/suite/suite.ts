@@ -1,6 +1,7 @@
+import { offeredTools } from '../checks/offered-tools.js'
 import { ConfigError } from '../core/errors.js'
 import { didYouMean } from '../core/suggest.js'
-import type { Case, Limit, Suite } from '../core/suite.js'
+import type { Case, Limit, Suite, Variant } from '../core/suite.js'
 import { readingsAt } from './as-typed.js'
 import { loadCases } from './cases.js'
 import type { SuiteConfig } from './config-schema.js'
@@ -36,6 +37,7 @@ export async function loadSuite(
     reads: [...new Set(entries.flatMap(({ reads }) => reads ?? []))],
     readsAll: entries.some(({ reads }) => !reads),
     steps: [...new Set(variants.flatMap(({ steps }) => steps.map((step) => step.name)))],
+    tools: toolNamesOf(variants),
   }
   const cases = await loadCases(config, demands, context)
   for (const entry of entries) entry.rehearse?.(cases)
@@ -49,6 +51,12 @@ export async function loadSuite(
     limits: limitsOf(config['min-pass-rate'], cases, locate),
     location: locate(),
   }
+}
+
+function toolNamesOf(variants: Variant[]): string[] | undefined {
+  if (variants.some(({ kind }) => kind !== 'model')) return undefined
+  const tools = variants.flatMap(({ steps }) => steps.flatMap(({ model }) => (model ? offeredTools(model) : [])))
+  return [...new Set(tools.map(({ name }) => name))]
 }
 
 export function limitsOf(rates: SuiteConfig['min-pass-rate'], cases: Case[], locate: Locate): Limit[] {
