@@ -5,6 +5,8 @@ export default defineConfig({
     include: ['__tests__/**/*.test.ts'],
     // These need programs beyond Node and git; `npm run test:real` runs them.
     exclude: ['__tests__/real/**'],
+    // Most tests wait on a process of their own, so no core is kept free.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
