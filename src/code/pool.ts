@@ -2,12 +2,10 @@ import type { Json } from '../core/json.js'
 import { CodeFailure } from './failure.js'
 import type { Processes, Program } from './processes.js'
 import type { Site } from './site.js'
-import { type Call, CLOCK_MS, WorkerProcess } from './worker-process.js'
+import { type Call, CLOCK_MS, SLOW_CALL_MS, WorkerProcess } from './worker-process.js'
 
 const MAX_WORKERS = 8
 const GROWTH_TICKS = 4
-/** Calls that each hold a worker for less than this gain too little from another process. */
-const SLOW_CALL_MS = 5
 
 /** The workers of one language in one place. There is one, until calls that block it keep others waiting. */
 export class WorkerPool {
@@ -45,12 +43,11 @@ export class WorkerPool {
     if (this.closed) this.reject(() => true, new CodeFailure('transient', 'was stopped.'))
     if (this.queue.length > 0 && this.inService().length === 0) this.addWorker()
     for (const worker of this.workers) {
-      const next = this.queue[0]
-      if (!next) return
-      if (!worker.accepts(next)) continue
-      this.queue.shift()
-      this.sentLately++
-      worker.send(next)
+      for (let next = this.queue[0]; next && worker.accepts(next); next = this.queue[0]) {
+        this.queue.shift()
+        this.sentLately++
+        worker.send(next)
+      }
     }
   }
 

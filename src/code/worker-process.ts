@@ -19,6 +19,8 @@ import type { Site } from './site.js'
 export const CLOCK_MS = 2 * TICK_MS
 /** Importing a large framework takes seconds, however quick its calls are. */
 const MIN_LOAD_MS = 30_000
+/** Calls that each hold a worker for less than this gain too little from another process. */
+export const SLOW_CALL_MS = 5
 
 export interface Call {
   code: WorkerCode
@@ -36,6 +38,8 @@ interface Running {
   id: number
   call: Call
   loading: boolean
+  /** It has let go of the worker's main thread. */
+  waits?: boolean
   started: number
   chargedMs: number
   stderr: string
@@ -56,6 +60,8 @@ export class WorkerProcess {
   private readonly child: ChildProcess
   private readonly running = new Map<number, Running>()
   private readonly slots = new Map<string, number>()
+  /** Code whose calls take less time than the trip there and back, and so are sent without waiting for each other. */
+  private readonly quick = new Set<string>()
   private lastId = 0
   /** The call that has the worker's main thread. */
   private holder?: Running
@@ -92,7 +98,8 @@ export class WorkerProcess {
 
   accepts(call: Call): boolean {
     if (this.retired) return false
-    return this.running.size === 0 || !(this.holder || this.exclusive || call.alone)
+    const held = this.holder && !(this.holder.call.key === call.key && this.quick.has(call.key))
+    return this.running.size === 0 || !(held || this.exclusive || call.alone)
   }
 
   send(call: Call): void {
@@ -115,6 +122,9 @@ export class WorkerProcess {
       threads: options.threads,
     }
     const requests = this.child.stdio[REQUEST_FD] as Writable
+    // Calls that are sent together share one write.
+    requests.cork()
+    process.nextTick(() => requests.uncork())
     requests.write(`${JSON.stringify(request)}\n`)
   }
 
@@ -129,8 +139,10 @@ export class WorkerProcess {
         this.processes.kill(this.child)
       return
     }
+    // Those behind the first in line have not begun.
+    const first = [...this.running.values()].find((running) => !running.waits)
     for (const running of this.running.values()) {
-      running.chargedMs += CLOCK_MS
+      if (running.waits || running === first) running.chargedMs += CLOCK_MS
       if (running.chargedMs > limitOf(running)) this.timeOut(running)
     }
   }
@@ -164,9 +176,11 @@ export class WorkerProcess {
         this.listener.loaded(call)
         return
       case 'waiting':
+        running.waits = true
         if (this.holder === running) this.holder = undefined
         break
       case 'result':
+        this.noteSpeed(running)
         this.finish(running)
         call.options.onTime?.(performance.now() - running.started)
         call.resolve(reply.value ?? null)
@@ -182,6 +196,13 @@ export class WorkerProcess {
         this.fail(running, `${{ threw: 'threw ', unusable: 'returned ', unloadable: '' }[reply.type]}${reply.text}`)
     }
     this.listener.free()
+  }
+
+  /** A call that is timed, as a target's is, must not stand in line inside the worker. */
+  private noteSpeed({ call, started }: Running): void {
+    const ms = performance.now() - started
+    if (ms > CLOCK_MS) this.quick.delete(call.key)
+    else if (ms < SLOW_CALL_MS && !call.options.onTime) this.quick.add(call.key)
   }
 
   private finish(running: Running): void {
