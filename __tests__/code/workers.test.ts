@@ -125,3 +125,23 @@ test('a throw in a timer fails the call that set it', async () => {
   expect(fine).toBe('fine')
   expect(failure.message).toContain('app.mjs threw Error: late')
 })
+
+test.each([
+  ['loop', 'did not finish within 0.7 s'],
+  ['exit', 'exited with code 7'],
+])('among quick calls that are sent together, %s fails only its own', async (fault, message) => {
+  const { call } = runnerOver({
+    'app.mjs': `export default (does) => {
+      if (does === 'exit') process.exit(7)
+      while (does === 'loop');
+      return does
+    }`,
+  })
+  const run = (does) => call(js('app.mjs'), [does], { timeoutMs: 700 })
+  const numbers = Array.from({ length: 20 }, (_, n) => n)
+  const runAll = () => Promise.all(numbers.map(run))
+  await runAll()
+  const [before, failure, after] = await Promise.all([runAll(), failureOf(run(fault)), runAll()])
+  expect([before, after]).toEqual([numbers, numbers])
+  expect(failure.message).toContain(message)
+})
