@@ -28,7 +28,8 @@ function commit(folder, message) {
 
 try {
   writeFileSync(noSettings, '')
-  for (const folder of ['prompts', 'evals']) cpSync(join(example, folder), join(repository, folder), { recursive: true })
+  for (const folder of ['prompts', 'evals'])
+    cpSync(join(example, folder), join(repository, folder), { recursive: true })
   const config = readFileSync(join(example, 'promptgate.yaml'), 'utf8')
   writeFileSync(join(repository, 'promptgate.yaml'), config.replace(/^( +)user:/m, '$1recorded: answers.jsonl\n$&'))
   git('init', '--initial-branch', 'main')
@@ -37,7 +38,9 @@ try {
   commit('pull-request', 'Shorten the prompt')
 
   console.error('A pull request drops "use null" from the prompt of examples/support-triage.')
-  console.error('The answers are recorded. They were model-written for this demo, not sampled from the configured model.')
+  console.error(
+    'The answers are recorded. They were model-written for this demo, not sampled from the configured model.',
+  )
   console.error('This is the comment that promptgate would post:\n')
   const args = [cli, 'check', '--base', 'main', '--markdown', comment]
   const { status } = spawnSync(process.execPath, args, { cwd: repository, env, stdio: ['ignore', 'ignore', 'inherit'] })

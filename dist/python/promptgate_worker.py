@@ -59,7 +59,9 @@ def describe(error):
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith((HERE, "<frozen"))]
     *where, what = traceback.format_exception_only(type(error), error)
-    return "".join([what, *where, *traceback.format_list(own[:-9:-1])]).rstrip()[:KEPT_CHARACTERS]
+    lines = "".join([what, *where, *traceback.format_list(own[:-9:-1])]).split("\n")
+    # A report sets this on one line, where the carets under a statement would point at nothing.
+    return "\n".join(line for line in lines if line.strip(" ~^"))[:KEPT_CHARACTERS]
 
 
 def to_json(value):
