@@ -3,6 +3,8 @@ import { execFileSync, spawnSync } from 'node:child_process'
 import { availableParallelism, cpus, loadavg, networkInterfaces } from 'node:os'
 import { parseArgs } from 'node:util'
 import { benchEntries } from './entries.mjs'
+import { benchLongHistory } from './long-history.mjs'
+import { benchPage } from './page.mjs'
 import { benchStore } from './store.mjs'
 import { benchTargets, TARGETS } from './targets.mjs'
 import { benchVerdict } from './verdict.mjs'
@@ -19,7 +21,10 @@ const SECTIONS = {
   width: () => benchWidth(values.feature),
   verdict: () => benchVerdict(titled('Verdict')),
   store: () => benchStore(titled('Store')),
+  page: benchPage,
+  'long-history': benchLongHistory,
 }
+const ONLY_BY_NAME = ['long-history']
 const names = [...Object.keys(SECTIONS), ...Object.keys(TARGETS)]
 const unknown = positionals.find((name) => !names.includes(name))
 if (unknown) {
@@ -47,6 +52,7 @@ console.log(
 const targets = positionals.filter((name) => name in TARGETS)
 if (targets.length > 0 && !(await benchTargets(targets))) process.exitCode = 1
 for (const [name, section] of Object.entries(SECTIONS)) {
-  if ((positionals.length === 0 || positionals.includes(name)) && (await section()) === false) process.exitCode = 1
+  const wanted = positionals.length === 0 ? !ONLY_BY_NAME.includes(name) : positionals.includes(name)
+  if (wanted && (await section()) === false) process.exitCode = 1
 }
 console.log(`\nTook ${Math.round((performance.now() - started) / 1000)} s.`)

@@ -6,7 +6,7 @@ import { environment } from './workspace.mjs'
 
 const PEAK_MEMORY = fileURLToPath(new URL('peak-memory.cjs', import.meta.url))
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 /** Times one Node process from its start to its end. Rejects unless it ends with one of `exits`. */
 export async function timeProcess({ args, cwd, env, exits = [0] }) {

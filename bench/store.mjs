@@ -7,11 +7,11 @@ import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import ncc from '@vercel/ncc'
 import { markdownTable } from 'markdown-table'
+import { median } from './measure.mjs'
 
 const CASES = 1000
 const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
 const git = (cwd, args, input) => execFileSync('git', args, { cwd, env, input, encoding: 'utf8', stdio: 'pipe' }).trim()
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 const ms = (value) => `${Math.round(value).toLocaleString('en-US')} ms`
 
 async function timed(action) {
