@@ -15,6 +15,8 @@ shared = ([site.getusersitepackages()] if site.ENABLE_USER_SITE else []) + site.
 lines = [f"import site; site.addsitedir({path!a})" for path in shared]
 # Also reaches a command that sets its own PYTHONPATH, or runs `python -I`.
 here = os.path.dirname(os.path.abspath(__file__))
+# That flag ignores PYTHONDONTWRITEBYTECODE, and would leave a cache in our own folder.
+lines.append("import sys; sys.dont_write_bytecode = True")
 lines.append(f"import sys; sys.path.append({here!a}); import promptgate_redirect; promptgate_redirect.install()")
 packages = glob.glob(os.path.join(glob.escape(folder), "[Ll]ib", "**", "site-packages"), recursive=True)[0]
 with open(os.path.join(packages, "promptgate.pth"), "w", encoding="ascii") as file:
