@@ -40,6 +40,16 @@ async function variablesRead(prompts: NamedPrompt[], providers: Provider[], draf
   return seesAll ? undefined : reads
 }
 
+/** An undefined variable renders as nothing, so a column headed `Question` for `{{question}}` would go unnoticed. */
+function nearMisses(reads: ReadonlySet<string>, drafts: Draft[]): string[] {
+  const given = new Set(drafts.flatMap(({ testCase }) => Object.keys(testCase.fields)))
+  const letters = (name: string) => name.toLowerCase().replace(/[\s_-]/g, '')
+  return [...reads].flatMap((name) => {
+    const near = given.has(name) ? undefined : [...given].find((other) => letters(other) === letters(name))
+    return near ? `no test has the variable "${name}", so it is empty in the prompt. Rename their "${near}".` : []
+  })
+}
+
 /** Prompts, providers and tests, before any of the providers' code is looked at. `proposed` gives prompts and tests. */
 async function readParts(proposed: Entry, reading: Reading) {
   const { config, findings } = reading
@@ -73,9 +83,11 @@ export async function readSuite(
   const { config, findings, settings } = reading
   const { defaults, providers, drafts, ...parts } = await readParts(proposed, reading)
   const prompts = namePrompts(parts.prompts, headPrompts)
-  const [shared = []] = await findings.each([proposed.get('prompts')], async () => [
-    identify(drafts, await variablesRead(prompts, providers, drafts, reading), defaults),
-  ])
+  const [shared = []] = await findings.each([proposed.get('prompts')], async (entry) => {
+    const reads = await variablesRead(prompts, providers, drafts, reading)
+    for (const text of nearMisses(reads ?? new Set(), drafts)) findings.warn(entry, text)
+    return [identify(drafts, reads, defaults)]
+  })
   const cases = drafts.map(({ testCase }) => testCase)
 
   const names = nameProviders(providers)
