@@ -29,7 +29,7 @@ export function variantOf(name, { model = name.split('@')[1] ?? 'm', text = name
 }
 
 /** The fields of a variant that runs the user's code, and of one whose saved answers have this hash. */
-export const target = { runsOwnCode: true }
+export const target = { runsOwnCode: true, isCodeInDoubt: () => true }
 export const recording = (hash) => ({ savedAnswer: typeof hash === 'function' ? hash : () => hash })
 
 export function suiteOf(rest = {}) {

@@ -26,8 +26,10 @@ export interface Variant {
   extract?: Extract
   /** The definitions of every `extract` on the way, which can break a case without changing a request. */
   extracts: string[]
-  /** The user's code makes its answers, so a checkout of the base could be loading the head's files. */
+  /** The user's code makes its answers. */
   runsOwnCode?: true
+  /** Whether the calls so far may have run the other side's files, as through an editable install or a workspace link. */
+  isCodeInDoubt?(): boolean
   /** Set when its answers were saved beforehand, so that asking again shows nothing. Gives a hash of what was saved. */
   savedAnswer?(testCase: Case): string | undefined
   /** When set, only the cases that it accepts are run on this variant. */

@@ -68,7 +68,9 @@ export function failsOnBothSides({ pairs }: ChangedCase): boolean {
 /** The base's checkout may be running the head's code, through an editable install or a workspace link. */
 export function baseMayBeHead(changed: ChangedCase): boolean {
   const { counterpart, secondLook } = changed.row
-  return counterpart.variant.runsOwnCode === true && !secondLook && isSuspect(changed) && failsOnBothSides(changed)
+  return (
+    !secondLook && isSuspect(changed) && failsOnBothSides(changed) && counterpart.variant.isCodeInDoubt?.() === true
+  )
 }
 
 /** Fresh answers of one side are held against the first answer of the other. */

@@ -13,6 +13,8 @@ import { costOf } from '../../providers/cost.js'
 export interface Slots {
   calls: string
   judges: string
+  /** Changes what is sent, and not its key: the slots' names say which variation it is. */
+  vary?(request: Request): Request
 }
 
 /** What one run of a variant gave, before any check has read it. */
@@ -33,7 +35,10 @@ function failureOf(error: unknown): Failure {
   throw error
 }
 
-const about = ({ holdout }: Case, request: Request): Request => (holdout ? { ...request, confidential: true } : request)
+function asSent(request: Request, { holdout }: Case, { vary }: Slots): Request {
+  const varied = vary?.(request) ?? request
+  return holdout ? { ...varied, confidential: true } : varied
+}
 
 /** A stored answer carries the price of its day; the config's own price comes first. */
 function priced(request: Request, answer: Answer): Answer {
@@ -48,7 +53,7 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
     const fingerprint = fingerprintOf(request)
     const isLater = fingerprints.push(fingerprint) > 1
     const key = answerKey(fingerprint, slots.calls)
-    const answer = priced(request, await ledger.answer(key, about(testCase, request), isLater, objection))
+    const answer = priced(request, await ledger.answer(key, asSent(request, testCase, slots), isLater, objection))
     answers.push({ fingerprint, stored: ledger.used.get(key) })
     answered.push({ name: String(answers.length), request, answer, output: answer.text })
     return answer
@@ -85,7 +90,7 @@ export async function score(made: Attempt, rules: Case, ledger: Ledger, slots: S
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
     const key = answerKey(fingerprint, slots.judges)
-    const judgement = await ledger.answer(key, about(rules, request), true, objection)
+    const judgement = await ledger.answer(key, asSent(request, rules, slots), true, objection)
     answers = [...answers, { fingerprint, stored: ledger.used.get(key) }]
     return judgement
   }
