@@ -2,17 +2,8 @@
 // Every row is seeded, so the figures are the same on any machine. `scale` multiplies the number of pull requests.
 import { fileURLToPath } from 'node:url'
 import { markdownTable } from 'markdown-table'
-
-/** Mulberry32. */
-export function seededRandom(seed) {
-  let state = seed
-  return () => {
-    state = (state + 0x6d2b79f5) | 0
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1)
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61)
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32
-  }
-}
+import { bundled, caseNamed, play, trialOf } from './played-gate.mjs'
+import { seededRandom } from './seeded-random.mjs'
 
 /** A case's chance to pass: 8% never do, `flaky` of them sometimes, and the rest always. */
 function drawChance(random, flaky) {
@@ -23,6 +14,7 @@ function drawChance(random, flaky) {
 
 // Each gives a case's chance to pass when the baseline was stored, and on the base and the head today.
 const harmless = (chance) => [chance, chance, chance]
+const rarelyPassing = (chance, _, random) => harmless(random() < 0.2 ? 0.05 : chance)
 const drift = (chance, _, random) => (random() < 0.05 ? [chance, 0, 0] : harmless(chance))
 const firstFalls = (from, to) => (chance, index) => (index === 0 ? [from, from, to] : harmless(chance))
 const fiveForFive = (chance, index) => (index < 5 ? [1, 1, 0] : index < 10 ? [0, 0, 1] : harmless(chance))
@@ -38,15 +30,16 @@ const named = [atLeast('named', 99.9)]
 const oneBroken = firstFalls(1, 0)
 
 const ROWS = [
-  ['Harmless', harmless, { runs: 10_000 }, [atMost('failed', 0.25), ...rare, atMost('calls', 1.35)]],
+  ['Harmless', harmless, { runs: 10_000 }, [atMost('failed', 0.25), ...rare, atMost('calls', 1.4)]],
   [
     'Harmless, settled baseline',
     harmless,
     { settled: true, runs: 10_000 },
-    [atMost('failed', 0.25), ...rare, atMost('calls', 1.25)],
+    [atMost('failed', 0.25), ...rare, atMost('calls', 1.3)],
   ],
   ['Harmless, 5% of cases drifted', drift, { runs: 10_000 }, [atMost('failed', 0.25), ...rare]],
   ['Harmless', harmless, { size: 3, runs: 20_000 }, rare],
+  ['Harmless', harmless, { size: 10, runs: 20_000 }, rare],
   ['Harmless', harmless, { size: 20, runs: 20_000 }, rare],
   ['Harmless', harmless, { size: 2000, runs: 1000 }, rare],
   ['Harmless, 40% of cases flaky', harmless, { flaky: 0.4, runs: 4000 }, rare],
@@ -61,89 +54,99 @@ const ROWS = [
   ['5 broken, 5 fixed', fiveForFive, { runs: 1000 }],
   ['One case falls from 0.95 to 0.05', firstFalls(0.95, 0.05), { runs: 1000 }],
   ['One case falls from 1 to 0.5', firstFalls(1, 0.5), { runs: 1000 }],
+  ['One case falls from 1 to 0.5', firstFalls(1, 0.5), { size: 10, runs: 10_000 }, [atLeast('named', 90)]],
+  ['Harmless, sticky', harmless, { sticky: true, runs: 4000 }, rare],
+  ['Harmless, sticky', harmless, { sticky: true, size: 3, runs: 20_000 }, rare],
+  ['Harmless, sticky', harmless, { sticky: true, size: 10, runs: 20_000 }, rare],
+  ['Harmless, sticky, 40% of cases borderline', harmless, { sticky: true, flaky: 0.4, runs: 2000 }, rare],
+  ['Harmless, sticky, 40% of cases borderline', harmless, { sticky: true, flaky: 0.4, size: 10, runs: 20_000 }, rare],
+  ['Harmless, sticky, with `vary: false`', harmless, { sticky: true, vary: false, runs: 500 }],
+  ['Harmless, a target', harmless, { target: true, runs: 4000 }, rare],
+  ['Harmless, a target, a fifth of cases pass 5% of the time', rarelyPassing, { target: true, runs: 4000 }, rare],
+  [
+    'Harmless, a target, a fifth of cases pass 5% of the time',
+    rarelyPassing,
+    { target: true, size: 10, runs: 20_000 },
+    rare,
+  ],
+  ['Harmless, any variation upsets the model', harmless, { upset: 1, runs: 2000 }, rare],
+  ['One case broken, sticky', oneBroken, { sticky: true, runs: 4000 }, named],
+  ['One case broken, sticky', oneBroken, { sticky: true, size: 10, runs: 10_000 }, named],
+  ['One case broken, a target', oneBroken, { target: true, runs: 4000 }, named],
+  ['One case broken, any variation upsets the model', oneBroken, { upset: 1, runs: 4000 }, named],
+  ['One case broken, any variation upsets the model', oneBroken, { upset: 1, size: 3, runs: 10_000 }, named],
+  ['One case broken, variations upset half the answers', oneBroken, { upset: 0.5, runs: 1000 }],
+  ['One case broken, variations upset a fifth of the answers', oneBroken, { upset: 0.2, runs: 1000 }],
   ['Harmless, net policy', harmless, { policy: 'net', runs: 2000 }],
   ['Harmless, base cannot be called, settled baseline', harmless, { retired: true, settled: true, runs: 2000 }],
   ['The same, with failures that were seen once', harmless, { retired: true, runs: 200 }],
-  ['One case broken, base cannot be called', oneBroken, { retired: true, runs: 1000 }],
+  [
+    'The same, a fifth of cases pass 5% of the time',
+    rarelyPassing,
+    { retired: true, settled: true, runs: 2000 },
+    [atMost('failed', 0.1)],
+  ],
+  [
+    'One case broken, base cannot be called',
+    oneBroken,
+    { retired: true, settled: true, runs: 1000 },
+    [atLeast('not green', 99.9)],
+  ],
+  ['Everything broken, base cannot be called', allBroken, { retired: true, runs: 200 }, [atLeast('failed', 99.9)]],
 ]
 
-const trialOf = (passed) => ({
-  kind: 'scored',
-  passed,
-  score: Number(passed),
-  checks: [],
+const RETIRED = {
+  kind: 'error',
+  failure: { kind: 'unavailable', message: 'The model is retired.' },
   events: [],
   answers: [],
-  output: '',
-})
-const [PASSED, FAILED] = [trialOf(true), trialOf(false)]
-const RETIRED = { kind: 'error', failure: { kind: 'unavailable', message: 'The model is retired.' }, events: [] }
+}
 
 /**
  * Percent of pull requests that are not green, that fail, and that name the first case; mean calls as a multiple of
- * `size`; mean rounds. On a `settled` baseline, an earlier run has stored the base's second answers.
+ * `size`; mean rounds. On a `settled` baseline, an earlier run has stored the base's second answers. A `sticky` model
+ * gives equal bytes the same answer, and an `upset` one fails that share of the varied requests that it would pass.
  */
-export async function simulate(
-  runGate,
-  change,
-  { runs, size = 200, flaky = 0.12, policy = 'any', retired, settled, seed = 1 },
-) {
+export async function simulate(runGate, change, world) {
+  const { runs, size = 200, flaky = 0.12, retired, settled, sticky, upset = 0, seed = 1 } = world
   const random = seededRandom(seed)
-  const answer = (chance) => (random() < chance ? PASSED : FAILED)
-  const testCases = Array.from({ length: size }, (_, index) => ({ id: `case-${index}`, tags: [], holdout: false }))
-  const variant = { name: 'current' }
-  const suite = { name: 'simulated', policy, limits: [] }
+  const answer = (chance) => trialOf(random() < chance)
+  const testCases = Array.from({ length: size }, (_, index) => caseNamed(`case-${index}`))
   const count = { notGreen: 0, failed: 0, named: 0, calls: 0, rounds: 0 }
 
   let inRound = false
-  function call(chance) {
+  function countCall() {
     count.calls++
-    if (!inRound) {
-      inRound = true
-      count.rounds++
-      queueMicrotask(() => {
-        inRound = false
-      })
+    if (inRound) return
+    inRound = true
+    count.rounds++
+    queueMicrotask(() => {
+      inRound = false
+    })
+  }
+
+  function entryOf(testCase, index) {
+    const [stored, base, head] = change(drawChance(random, flaky), index, random)
+    const chances = { base, head }
+    const first = { base: answer(stored), head: answer(head) }
+    async function again(side, draw, varied) {
+      if (settled && draw === 'second') return sticky ? first.base : answer(stored)
+      countCall()
+      if (retired && side === 'base') return RETIRED
+      return varied ? answer(chances[side] * (1 - upset)) : sticky ? first[side] : answer(chances[side])
     }
-    return chance === undefined ? RETIRED : answer(chance)
+    return { case: testCase, ...first, again }
   }
 
   for (let run = 0; run < runs; run++) {
-    const recordedPasses = new Set()
-    const rows = testCases.map((testCase, index) => {
-      const [stored, base, head] = change(drawChance(random, flaky), index, random)
-      const former = answer(stored)
-      if (former.passed) recordedPasses.add(testCase)
-      return {
-        kind: 'changed',
-        suite,
-        variant,
-        case: testCase,
-        counterpart: { suite, variant, twin: testCase, identity: 'kept' },
-        former,
-        base: { case: testCase, fingerprint: 'base', trials: [former] },
-        head: { case: testCase, fingerprint: 'head', trials: [answer(head)] },
-        async again(side, draw) {
-          if (settled && draw === 'second') return answer(stored)
-          return call(side === 'head' ? head : retired ? undefined : base)
-        },
-      }
-    })
+    const entries = testCases.map(entryOf)
     // The changed case must not gain from standing first in its suite.
-    const [first] = rows
-    rows.push(...rows.splice(0, Math.floor(random() * size)))
-    const { comparison } = await runGate({
-      mode: 'check',
-      head: [],
-      base: {},
-      select: (plan) => plan,
-      answer: async () => ({ rows, removals: [] }),
-      scores: { passed: (_, testCase) => recordedPasses.has(testCase), failedEarlier: () => false },
-      obstacles: async () => [],
-    })
-    if (comparison.verdict !== 'pass') count.notGreen++
-    if (comparison.verdict === 'fail') count.failed++
-    if (comparison.suites[0].variants[0].cases[rows.indexOf(first)].change === 'regressed') count.named++
+    const [first] = entries
+    entries.push(...entries.splice(0, Math.floor(random() * size)))
+    const { verdict, suites } = await play(runGate, entries, world)
+    if (verdict !== 'pass') count.notGreen++
+    if (verdict === 'fail') count.failed++
+    if (suites[0].variants[0].cases[entries.indexOf(first)].change === 'regressed') count.named++
   }
   return {
     'not green': (100 * count.notGreen) / runs,
@@ -154,16 +157,9 @@ export async function simulate(
   }
 }
 
-async function bundledGate() {
-  const { build } = await import('esbuild')
-  const entryPoints = [fileURLToPath(new URL('../src/gate/stages.ts', import.meta.url))]
-  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, format: 'esm', platform: 'node' })
-  return (await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)).runGate
-}
-
 /** Prints the table, and returns whether every target is met. */
 export async function benchVerdict({ scale = 1, print = console.log } = {}) {
-  const runGate = await bundledGate()
+  const runGate = (await bundled('gate/stages.ts')).runGate
   const table = [
     ['Pull request', 'Cases', 'PRs', 'Not green', 'Failed', 'Case named', 'Calls', 'Rounds', 'Target', 'Met'],
   ]

@@ -29,12 +29,12 @@ export function variantOf(name, { model = name.split('@')[1] ?? 'm', text = name
 }
 
 /** The fields of a variant that runs the user's code, and of one whose saved answers have this hash. */
-export const target = { runsOwnCode: true, isCodeInDoubt: () => true }
+export const target = { runsOwnCode: true, models: [], isCodeInDoubt: () => false }
 export const recording = (hash) => ({ savedAnswer: typeof hash === 'function' ? hash : () => hash })
 
 export function suiteOf(rest = {}) {
   const cases = [caseOf({ q: 'a' })]
-  const rules = { trials: 1, policy: 'any', limits: [] }
+  const rules = { trials: 1, vary: false, policy: 'any', limits: [] }
   return { name: 's', variants: [variantOf('v')], cases, sharedParts: [], location, ...rules, ...rest }
 }
 
@@ -51,7 +51,16 @@ export function trialOf(value) {
   const passed = value.passed ?? value !== false
   const score = typeof value === 'number' ? value : Number(passed)
   const fields = typeof value === 'object' ? value : {}
-  return { kind: 'scored', passed, score, checks: [], events: [], answers: [], output: String(passed), ...fields }
+  return {
+    kind: 'scored',
+    passed,
+    score,
+    checks: [],
+    events: [],
+    answers: [{ fingerprint: '' }],
+    output: String(passed),
+    ...fields,
+  }
 }
 
 /**
@@ -146,6 +155,7 @@ export async function judge(suites, options = {}) {
       passed: (_, twin) => given.get(twin)?.stored === 'passed',
       failedEarlier: (asking) => given.get(asking.case).stored === 'failed earlier',
     },
+    repeatBudget: { calls: 0, dollars: 0 },
     obstacles: async () => [],
     ...options,
   })

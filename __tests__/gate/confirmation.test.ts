@@ -1,8 +1,22 @@
 import { setImmediate } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { seededRandom, simulate } from '../../bench/verdict.mjs'
+import { seededRandom } from '../../bench/seeded-random.mjs'
+import { simulate } from '../../bench/verdict.mjs'
 import { runGate } from '../../src/gate/stages.js'
-import { answered, broken, callsOf, error, fixed, judge, recording, row, rows, solid, target } from './builders.js'
+import {
+  answered,
+  broken,
+  callsOf,
+  error,
+  fixed,
+  hard,
+  judge,
+  recording,
+  row,
+  rows,
+  solid,
+  target,
+} from './builders.js'
 
 describe('a flip', () => {
   test('of a lone broken case is confirmed in six pairs, and nothing else is asked again', async () => {
@@ -168,12 +182,18 @@ describe('the whole change', () => {
 })
 
 describe('a side that cannot be called', () => {
-  test('a retired base: the head alone confirms, with a caveat', async () => {
+  test('a retired base: one case that always fails is neither red nor green, and can be accepted', async () => {
     const freshBase = error('unavailable', 'old-model is retired')
     const cases = [row({ ...broken, freshBase }), row({ ...broken, freshBase, freshHead: (n) => n === 4 })]
-    const { verdict, changes, variant, caveats } = await judge(answered(cases))
-    expect([verdict, ...changes]).toEqual(['fail', 'regressed', 'flaky'])
-    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 16, headPassed: 0 })
+    const { verdict, changes, variant, caveats, reasons, acceptable } = await judge(answered(cases))
+    expect([verdict, ...changes, reasons[0], acceptable]).toEqual([
+      'incomplete',
+      'uncompared',
+      'flaky',
+      'one-sided',
+      true,
+    ])
+    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 15, headPassed: 0 })
     expect(caveats).toEqual([expect.stringMatching(/^2 cases .*weaker.*old-model is retired/)])
     expect(cases[0].asked.filter((call) => call.startsWith('base'))).toEqual(['base 0'])
   })
@@ -183,22 +203,15 @@ describe('a side that cannot be called', () => {
     expect((await judge(answered(cases))).verdict).toBe('fail')
   })
 
-  test('a target whose base now fails too is a regression, never drift', async () => {
-    const variant = target
-    const cases = rows(30, 'c', { ...broken, freshBase: false })
-    const judged = await judge(answered(cases, { variant }))
-    expect(judged.gating).toEqual(['regression'])
-    expect(judged.variant.counts.drifted).toBe(0)
-    expect(judged.variant.cases[0].evidence.headOnly).toBe(true)
-    expect(judged.caveats[0]).toContain("loading the head's code")
-  })
-
   test.each([
-    ['base', { freshBase: (n) => n === 5 }],
-    ['head', { freshBase: false, freshHead: (n) => n === 5 }],
-  ])('a flaky target, whose %s passes once, stays green', async (_, answers) => {
-    const { verdict, changes } = await judge(answered([row({ ...broken, ...answers })], { variant: target }))
-    expect([verdict, ...changes]).toEqual(['pass', 'flaky'])
+    [10, 3, 'incomplete'],
+    [10, 4, 'fail'],
+    [200, 16, 'incomplete'],
+    [200, 17, 'fail'],
+  ])('a retired base: of %i cases, %i that always fail are %s', async (size, lost, verdict) => {
+    const freshBase = error('unavailable')
+    const cases = [...rows(lost, 'b', { ...broken, freshBase }), ...rows(size - lost, 's', solid)]
+    expect((await judge(answered(cases))).verdict).toBe(verdict)
   })
 
   test('recordings regress at once, all of them', async () => {
@@ -222,7 +235,7 @@ describe('a side that cannot be called', () => {
   ])('beside a recording, only the %s is called', async (side, sides) => {
     const cases = [row(broken), row({ ...broken, freshBase: (n) => n !== 1, freshHead: (n) => n === 1 })]
     const { changes, caveats } = await judge(answered(cases, sides))
-    expect(changes).toEqual(['regressed', 'flaky'])
+    expect(changes).toEqual(['uncompared', 'flaky'])
     expect(cases.flatMap(({ asked }) => asked).every((call) => call.startsWith(side))).toBe(true)
     expect(caveats[0]).toContain('One side is recorded')
   })
@@ -235,12 +248,33 @@ describe('a side that cannot be called', () => {
   })
 })
 
+describe('a target', () => {
+  const inDoubt = { variant: { ...target, isCodeInDoubt: () => true } }
+  const lucky = () => [row({ ...broken, freshBase: false }), ...rows(3, 's', solid)]
+
+  test('whose stored pass was luck stays green', async () => {
+    const { verdict, changes } = await judge(answered(lucky(), { variant: target }))
+    expect([verdict, changes[0]]).toEqual(['pass', 'drifted'])
+  })
+
+  test('whose base may have run the head’s code is not excused by the base’s failures', async () => {
+    const flaky = row({ ...broken, freshBase: (n) => n % 2 === 0, freshHead: (n) => n % 2 === 1 })
+    const { verdict, reasons, grounds } = await judge(answered([flaky, row(hard), ...lucky()], inDoubt))
+    expect([verdict, ...reasons.slice(0, 4)]).toEqual(['incomplete', ...Array(3).fill('code-in-doubt'), undefined])
+    expect(grounds[0].message).toContain("may have run this change's code")
+  })
+
+  test('in doubt is still red where the base passes, and green where both do', async () => {
+    expect((await judge(answered([row(broken)], inDoubt))).verdict).toBe('fail')
+    expect((await judge(answered([row({ ...broken, freshHead: true })], inDoubt))).verdict).toBe('pass')
+  })
+})
+
 test.each([
-  ['a cache header', () => ({ cachedBy: 'cf-aig-cache-status' }), 1],
-  ['one reply id', () => ({ id: 'same' }), 1],
-  ['new reply ids', (n) => ({ id: `reply-${n}` }), 0],
-])('fresh answers with %s draw the right number of caveats about a gateway', async (_, answer, count) => {
-  const freshHead = (n) => ({ passed: false, events: [{ answer: answer(n) }] })
+  ['one reply id', () => 'same', 1],
+  ['new reply ids', (n) => `reply-${n}`, 0],
+])('exact fresh answers with %s draw the right number of caveats about a gateway', async (_, id, count) => {
+  const freshHead = (n) => ({ passed: false, events: [{ answer: { id: id(n) } }] })
   const { caveats } = await judge(answered([row({ ...broken, freshHead })]))
   expect(caveats.filter((caveat) => caveat.includes('gateway'))).toHaveLength(count)
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { seededRandom } from '../../bench/verdict.mjs'
+import { seededRandom } from '../../bench/seeded-random.mjs'
 import { evaluate } from '../support/in-process.js'
 import { modelServer } from '../support/model-server.js'
 import { commit, git, jsonl, temporaryRepository } from '../support/project.js'

@@ -36,7 +36,7 @@ test.each([
   [
     'regresses against a retired base',
     row(held({ base: good, head: bad, freshBase: error('unavailable', HIDDEN) })),
-    'fail',
+    'incomplete',
   ],
   ['is in quarantine', row(held({ base: good, head: bad, about: { ...about, quarantine: HIDDEN } })), 'pass'],
   ['errs on the head', row(held({ base: good, head: error('check', HIDDEN) })), 'incomplete'],

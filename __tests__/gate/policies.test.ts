@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { simulate } from '../../bench/verdict.mjs'
 import { runGate } from '../../src/gate/stages.js'
-import { answered, broken, callsOf, error, fixed, judge, recording, row, rows, solid, target } from './builders.js'
+import { answered, broken, callsOf, error, fixed, judge, recording, row, rows, solid } from './builders.js'
 
 describe('report-only suites and quarantined cases', () => {
   test('are labelled and do not gate', async () => {
@@ -60,12 +60,12 @@ describe('the net policy', () => {
     expect((await judge(net(cases))).verdict).toBe('incomplete')
   })
 
-  test('weighs a target whose base runs the head’s code by the stored answers', async () => {
-    const losses = () => rows(8, 'b', { ...broken, freshBase: false })
-    const verdictWith = async (others) => (await judge(net([...losses(), ...others], { variant: target }))).verdict
+  test('against a retired base, counts every gain and only the losses that repeat', async () => {
+    const freshBase = error('unavailable')
+    const losses = () => rows(8, 'b', { ...broken, freshBase })
+    const verdictWith = async (others) => (await judge(net([...losses(), ...others]))).verdict
     expect(await verdictWith([])).toBe('fail')
-    expect(await verdictWith(rows(8, 'f', { ...fixed, freshBase: true }))).toBe('pass')
-    expect(await verdictWith([row(broken)])).toBe('pass')
+    expect(await verdictWith(rows(8, 'f', { ...fixed, freshBase, freshHead: false }))).toBe('pass')
   })
 
   test('weighs recordings without a call', async () => {

@@ -54,7 +54,9 @@ export async function repositoryWith(files, reply = obey) {
     async pullRequest(changes, env = {}) {
       git(folder, 'checkout', '-q', '--detach', first)
       const pull = { number: ++pulls, headCommit: commit(folder, changes), baseBranch: 'main' }
-      return reportOf(await check(options(env), { kind: 'pull-request', ...pull, labels: [], readOnly: false }))
+      const again = async () =>
+        reportOf(await check(options(env), { kind: 'pull-request', ...pull, labels: [], readOnly: false }))
+      return { ...(await again()), again }
     },
   }
 }

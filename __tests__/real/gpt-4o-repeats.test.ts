@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { seededRandom } from '../../bench/verdict.mjs'
+import { seededRandom } from '../../bench/seeded-random.mjs'
 import { evaluate } from '../support/bundle.js'
 import { modelServer } from '../support/model-server.js'
 import { git, jsonl, temporaryRepository, writeFiles } from '../support/project.js'

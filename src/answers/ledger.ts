@@ -65,6 +65,8 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
     objection?: ReplyCheck,
     makesDo = false,
   ) {
+    // It was no evidence, and the cache may have been turned off since.
+    if (stored?.cachedBy && belongsToFreshPair(key)) return undefined
     const opened = stored && sealing.open(stored, request, makesDo)
     // An earlier version may have stored reasoning as part of the text.
     const answer = opened && withoutReasoning(opened, 'model' in request ? request.model : undefined)

@@ -22,6 +22,7 @@ export function projectSettings(config: Omit<Config, 'suites'>) {
   return {
     maxCost: config['max-cost'],
     forkMaxCost: config['fork-max-cost'],
+    repeatBudget: config['repeat-budget'],
     concurrency: config.concurrency,
     acceptLabel: config['accept-label'],
     retentionDays: config['retention-days'],

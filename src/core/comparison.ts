@@ -158,4 +158,6 @@ export interface Comparison {
   compared: boolean
   /** Plain text on what weakens the verdict: a base that cannot be called, a caching gateway. */
   caveats: string[]
+  /** For a pull request that passes: one plain sentence on what this run could have missed. */
+  blindSpot?: string
 }

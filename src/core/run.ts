@@ -58,6 +58,13 @@ export function fails(trial: Trial | undefined): boolean {
   return trial?.kind === 'scored' && !trial.passed
 }
 
+/** The header by which a gateway said that one of the trial's replies came from its cache. */
+export function cacheBehind(trial: Trial | undefined): string | undefined {
+  if (!trial) return undefined
+  const replies = [...trial.events.map(({ answer }) => answer), ...trial.answers.map(({ stored }) => stored)]
+  return replies.find((reply) => reply?.cachedBy)?.cachedBy
+}
+
 export function failureIn(trials: readonly Trial[] | undefined): Failure | undefined {
   return trials?.find((trial) => trial.kind === 'error')?.failure
 }

@@ -19,6 +19,8 @@ export interface Suite {
   variants: Variant[]
   cases: Case[]
   trials: number
+  /** Fresh calls are sent with variations that change no meaning. */
+  vary: boolean
   policy: Policy
   limits: Limit[]
   location: Location
@@ -34,6 +36,12 @@ export interface Suite {
 /** The user's code that makes a case's messages. It runs once for each input. */
 export type PromptFunction = (input: JsonObject) => Promise<Message[]>
 
+/** While all the changed cases' answers stay within both, `check` answers each several times. */
+export interface RepeatBudget {
+  calls: number
+  dollars: number
+}
+
 export interface Project {
   /** Relative to the root of its `Files`. */
   configPath: string
@@ -42,6 +50,7 @@ export interface Project {
   maxCost?: number
   /** Dollars for a maintainer-started run of a fork's pull request. */
   forkMaxCost: number
+  repeatBudget: RepeatBudget
   /** Calls at once for each endpoint. Undefined lets the pacing find it. */
   concurrency?: number
   acceptLabel: string

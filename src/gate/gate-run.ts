@@ -1,6 +1,6 @@
 import type { Comparison } from '../core/comparison.js'
 import type { Outcome } from '../core/outcome.js'
-import type { Suite } from '../core/suite.js'
+import type { RepeatBudget, Suite } from '../core/suite.js'
 import type { StoredScores } from './doubts/stored-scores.js'
 import type { BaseSide, Plan } from './plan/plan.js'
 import type { Row } from './row.js'
@@ -14,6 +14,7 @@ export interface GateRun {
   select(plan: Plan): Plan
   answer(plan: Plan): Promise<Answered>
   scores: StoredScores
+  repeatBudget: RepeatBudget
   /** A dry run or a shard makes no fresh call, and its verdict is not used. */
   onlyCollects?: boolean
   /** Why this run is not the one that was asked for, so that it cannot pass. Asked once all answers are in. */

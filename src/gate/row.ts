@@ -53,6 +53,12 @@ export type Reason =
   | { kind: 'stale-recording'; changed: 'prompt' | 'case' }
   /** It looks worse, and a cap on calls or cost ended its confirmation. */
   | { kind: 'cap'; failure?: Failure }
+  /** A gateway answered its fresh calls from a cache, and said so in this header. */
+  | { kind: 'cached'; header: string }
+  /** The side that can be called repeats the flip every time, as it might for a case that always passed rarely. */
+  | { kind: 'one-sided' }
+  /** Only a failure of the base excuses it, and the base may have run the head's code. */
+  | { kind: 'code-in-doubt' }
   /** Most of what the baseline recorded as passing now fails on both sides. */
   | { kind: 'moved' }
 
@@ -66,6 +72,10 @@ export interface Confirmed {
   loss?: Loss
   /** Why the base could not be called for fresh pairs. */
   baseFailure?: Failure
+  /** Its fresh calls were exact, as variations made the variant's other cases fail. */
+  isUpset?: boolean
+  /** For a changed case that passed: how many of the head's answers were looked at. */
+  answersSeen?: number
 }
 
 export type Row = RowFacts &
@@ -77,8 +87,8 @@ export type Row = RowFacts &
     | { kind: 'uncompared'; why: Reason }
   )
 
-/** `second` is the sample that all runs share. The others, the fresh pairs by number, are one row's own. */
-export type Draw = number | 'second' | 'own-second'
+/** `second` is the sample that all runs share. The others are one row's own, and a number is a fresh pair. */
+export type Draw = number | 'second' | 'own-second' | `${'repeat' | 'probe'}-${number}` | `${number}-retry-${number}`
 
 /** Both sides scored different requests, and what that means has yet to be confirmed. */
 export interface ChangedRow extends RowFacts {
@@ -90,7 +100,7 @@ export interface ChangedRow extends RowFacts {
   /** The base was not asked again, as the verdict was about to be `fail` anyway. */
   isUnsampled?: true
   /** Answers and scores one side again. The same draw gives the same trial in any later run. Never rejects. */
-  again(side: Side, draw: Draw): Promise<Trial>
+  again(side: Side, draw: Draw, varied?: boolean): Promise<Trial>
 }
 
 export type AnsweredRow = Row | ChangedRow
@@ -120,7 +130,8 @@ export function factsOf(row: RowFacts): RowFacts {
 }
 
 export function uncompared(row: RowFacts & Confirmed, why: Reason): Row {
-  return { ...factsOf(row), evidence: row.evidence, kind: 'uncompared', why }
+  const { evidence, baseFailure, isUpset } = row
+  return { ...factsOf(row), evidence, baseFailure, isUpset, kind: 'uncompared', why }
 }
 
 /** Whether a confirmed regression of this case fails the verdict by itself. */

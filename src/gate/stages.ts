@@ -1,4 +1,5 @@
 import { confirm } from './confirm/confirm.js'
+import { doubtBaseCode } from './doubts/base-code.js'
 import { doubtRecordings } from './doubts/recordings.js'
 import { doubtRewrittenCases } from './doubts/rewritten-cases.js'
 import { askFailingBasesAgain, askStoredFailuresAgain } from './doubts/second-look.js'
@@ -26,7 +27,8 @@ export async function runGate(run: GateRun): Promise<Gated> {
 
   // What looks worse is confirmed by fresh calls, and what fails on both sides is held against the stored scores.
   const confirmed = await confirm(sampled, run)
-  const rows = holdAgainstStoredScores(confirmed, answered.removals, run)
+  const believed = doubtBaseCode(confirmed, run)
+  const rows = holdAgainstStoredScores(believed, answered.removals, run)
   const limits = plan.partial ? [] : await checkLimits(rows, answered, run)
 
   // One fold gives the verdict, and nothing changes it afterwards.

@@ -19,15 +19,17 @@ export function pairedDifference(pairs: number, worse: number, better: number): 
   return { value, low: Math.max(-1, up - down - reach), high: Math.min(1, up - down + reach), pairs, worse, better }
 }
 
-/** Exact and one-sided: the chance of at least `wins` heads in `wins + losses` tosses of a fair coin. */
-export function signTest(wins: number, losses: number): number {
-  const tosses = wins + losses
-  // In logarithms, as 2 ** -tosses is 0 from 1,075 tosses on.
-  let logChance = -tosses * Math.LN2
+/** The chance of at least `least` successes in `tries`, each of which has this `chance`. */
+export function binomialTail(tries: number, chance: number, least: number): number {
+  // In logarithms, as 2 ** -tries is 0 from 1,075 tries on.
+  let logChance = tries * Math.log(chance)
   let tail = 0
-  for (let tails = 0; tails <= losses; tails++) {
+  for (let misses = 0; misses <= tries - least; misses++) {
     tail += Math.exp(logChance)
-    logChance += Math.log((tosses - tails) / (tails + 1))
+    logChance += Math.log(((tries - misses) / (misses + 1)) * ((1 - chance) / chance))
   }
   return Math.min(1, tail)
 }
+
+/** Exact and one-sided: the chance of at least `wins` heads in `wins + losses` tosses of a fair coin. */
+export const signTest = (wins: number, losses: number): number => binomialTail(wins + losses, 1 / 2, wins)

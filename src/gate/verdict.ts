@@ -58,6 +58,10 @@ function weightOf(why: Reason, row: Row, hasScores: boolean): Weight {
       return unlessHeadPasses
     case 'cap':
       return mayGate(row) || why.failure ? 'lacks-evidence' : 'none'
+    case 'cached':
+    case 'one-sided':
+    case 'code-in-doubt':
+      return mayGate(row) ? 'lacks-evidence' : 'none'
     case 'stale-recording':
       return 'lacks-evidence'
   }

@@ -1,5 +1,5 @@
 import type { Cap } from '../../answers/budget.js'
-import type { Project } from '../../core/suite.js'
+import type { Project, RepeatBudget } from '../../core/suite.js'
 import type { SessionOptions } from './session.js'
 
 /** The lower of the run's cap and `other`. Names the models that it cannot be held to, before any call is made. */
@@ -17,4 +17,9 @@ export async function capOf(options: SessionOptions, head: Project, other?: Cap)
     options.onWarning?.(`The price of ${id} is unknown, so max-cost allows no call to it. Give the model a "price".`)
   }
   return { dollars, unpricedCalls: 0, unpriced, setting: 'max-cost' }
+}
+
+/** Repeats are a luxury, and leave most of a cap to the calls that a verdict needs. */
+export function withinCap(budget: RepeatBudget, cap: Cap | undefined): RepeatBudget {
+  return cap ? { ...budget, dollars: Math.min(budget.dollars, cap.dollars / 4) } : budget
 }

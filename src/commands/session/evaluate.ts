@@ -12,7 +12,7 @@ import { answerRows } from '../../gate/score/answer-rows.js'
 import { runGate } from '../../gate/stages.js'
 import { redact } from '../../secrets/redact.js'
 import type { Store } from '../../store/store.js'
-import { capOf } from './cap.js'
+import { capOf, withinCap } from './cap.js'
 import { applyFilters } from './filters.js'
 import { openRawLog } from './raw-log.js'
 import type { Session } from './session.js'
@@ -115,6 +115,7 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
         onProgress: (progress) => options.onProgress?.({ ...progress, dollars: caller.spend.dollars }),
       }),
     scores: storedScores(given.scores),
+    repeatBudget: withinCap(head.repeatBudget, cap),
     onlyCollects: dryRun || shards.save !== undefined,
     async obstacles() {
       ofShards = dryRun ? [] : await shards.finish(ledger)

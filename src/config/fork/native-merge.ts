@@ -8,7 +8,7 @@ const DATA_KEYS = ['system', 'messages', 'user', 'vars', 'cases', 'name', 'suite
 /** Kept as proposed, and withheld from running unless the trusted side has the same. */
 const CODE_KEYS = ['target', 'prompt']
 /** In a new suite, variant or step these can reach neither a key nor a command. Checks are compiled without code. */
-const HARMLESS_KEYS = ['extract', 'recorded', 'checks', 'trials', 'policy', 'min-pass-rate', 'quarantine']
+const HARMLESS_KEYS = ['extract', 'recorded', 'checks', 'trials', 'vary', 'policy', 'min-pass-rate', 'quarantine']
 
 export function own<T>(record: Record<string, T> | undefined, key: string): T | undefined {
   return record && Object.hasOwn(record, key) ? record[key] : undefined

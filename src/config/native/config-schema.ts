@@ -93,6 +93,7 @@ export function configSchema(check: z.ZodType = z.unknown()) {
     checks: z.array(check).optional().describe('Rules that score every answer.'),
     judge: modelSchema.optional().describe('The model that scores rubrics.'),
     trials: z.int().min(1).max(1000).default(1).describe('Answers for each case.'),
+    vary: z.boolean().default(true).describe('Send fresh calls with variations that change no meaning.'),
     policy: z
       .enum(['any', 'net', 'report'])
       .default('any')
@@ -105,6 +106,10 @@ export function configSchema(check: z.ZodType = z.unknown()) {
     suites: named(suite).describe('Variants, cases and checks that belong together, by name.'),
     'max-cost': dollars().optional().describe('Dollars for one run. At this amount it stops as incomplete.'),
     'fork-max-cost': dollars().default(1).describe("Dollars for a maintainer-started run of a fork's pull request."),
+    'repeat-budget': z
+      .strictObject({ calls: z.int().nonnegative().default(60), dollars: dollars().default(0.25) })
+      .prefault({})
+      .describe('A check answers each changed case several times while all those answers stay within this.'),
     concurrency: z.int().positive().optional().describe('Calls at once for each endpoint.'),
     'accept-label': z
       .string()

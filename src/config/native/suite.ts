@@ -47,12 +47,13 @@ export async function loadSuite(
   }
   const cases = await loadCases(config, demands, context)
   for (const entry of entries) entry.rehearse?.(cases)
-  const { trials, policy } = config
+  const { trials, vary, policy } = config
   return {
     name,
     variants,
     cases,
     trials,
+    vary,
     policy,
     limits: limitsOf(config['min-pass-rate'], cases, locate),
     location: locate(),

@@ -103,7 +103,7 @@ export async function readSuite(reading: Reading, headPrompts?: NamedPrompt[]) {
       idle.location,
     )
 
-  const { policy, trials } = settings
+  const { policy, trials, vary } = settings
   const limits = limitsOf(settings['min-pass-rate'], cases, config.get(OWN_KEY).locate)
   const running = variants.filter((variant) => cases.some((testCase) => variant.appliesTo?.(testCase)))
   const location = { file: config.location.file }
@@ -112,6 +112,7 @@ export async function readSuite(reading: Reading, headPrompts?: NamedPrompt[]) {
     variants: running,
     cases,
     trials,
+    vary,
     policy,
     limits,
     location,

@@ -1,6 +1,10 @@
 import type { Failure } from '../../core/errors.js'
+import { digest } from '../../core/fingerprint.js'
 import { type ScoredTrial, type Side, scoredTrial, type Trial } from '../../core/run.js'
+import { groupsBy } from '../../primitives/group-by.js'
+import { sortedBy } from '../../primitives/sorted-by.js'
 import type { ChangedRow, Finding, Loss, Reason } from '../row.js'
+import { isVariable } from '../score/variation.js'
 
 /** A side that cannot be called has no trial here, and stands by its first answer. */
 export interface FreshPair {
@@ -25,8 +29,16 @@ export interface ChangedCase {
   pairs: FreshPair[]
   /** How many pairs were asked for, those that failed or are under way too. */
   drawn: number
-  /** The first fresh pair in which a call failed. */
-  error?: { side: Side; failure: Failure; base?: Trial; head: Trial }
+  /** Its fresh calls are sent with variations. */
+  varied: boolean
+  isUpset?: boolean
+  /** The head's further answers to a case that passed: the suite's own trials, and those of the repeat budget. */
+  laterTrials: Trial[]
+  repeats: Trial[]
+  /** The head's first answer passed, and `head` is a later one that failed. */
+  isLate?: boolean
+  /** The first fresh calls that failed or came from a cache. */
+  stuck?: { why: Reason; base?: Trial; head: Trial }
   label?: Finding
   loss?: Loss
   /** Why its confirmation was given up with the question still open. */
@@ -42,19 +54,27 @@ export function changedCaseOf(row: ChangedRow, isRefresh: boolean): ChangedCase 
   const move = moveOf(base, head)
   const passMark = move !== 'level' && base.passed === head.passed ? (base.score + head.score) / 2 : undefined
   const callable = { base: !isRefresh && !row.counterpart.variant.savedAnswer, head: !row.variant.savedAnswer }
-  return { row, base, head, move, passMark, callable, pairs: [], drawn: 0 }
+  const varied = row.suite.vary && (callable.base || callable.head) && asksModel(row, head)
+  return { row, base, head, move, passMark, callable, varied, pairs: [], drawn: 0, laterTrials: [], repeats: [] }
 }
+
+/** Only a model's request can be varied: what a target is given is all data. */
+function asksModel(row: ChangedRow, { events }: ScoredTrial): boolean {
+  const isJudged = row.case.checks.some(({ models }) => models?.length)
+  return row.variant.models.length > 0 || isJudged || events.some(({ request }) => isVariable(request))
+}
+
+export const scoreFell = (from: ScoredTrial, to: ScoredTrial) => from.score - to.score >= SCORE_MOVE - ROUNDING
 
 function moveOf(base: ScoredTrial, head: ScoredTrial): ChangedCase['move'] {
   if (base.passed !== head.passed) return base.passed ? 'worse' : 'better'
   // Scores that two versions of the checks gave are on different scales.
   if (base.byBaseChecks !== head.byBaseChecks) return 'level'
-  if (Math.abs(head.score - base.score) < SCORE_MOVE - ROUNDING) return 'level'
-  return head.score < base.score ? 'worse' : 'better'
+  return scoreFell(base, head) ? 'worse' : scoreFell(head, base) ? 'better' : 'level'
 }
 
 export const isSuspect = (changed: ChangedCase) => changed.move === 'worse'
-export const isOpen = (changed: ChangedCase) => isSuspect(changed) && changed.label === undefined && !changed.error
+export const isOpen = (changed: ChangedCase) => isSuspect(changed) && changed.label === undefined && !changed.stuck
 export const isFlip = (changed: ChangedCase) => changed.base.passed !== changed.head.passed
 
 /** 1 when only the base passed, -1 when only the head did, else 0. */
@@ -65,19 +85,24 @@ export function failsOnBothSides({ pairs }: ChangedCase): boolean {
   return pairs.length > 0 && pairs.every((pair) => !pair.basePassed && !pair.headPassed)
 }
 
-/** The base's checkout may be running the head's code, through an editable install or a workspace link. */
-export function baseMayBeHead(changed: ChangedCase): boolean {
-  const { counterpart, secondLook } = changed.row
-  return (
-    !secondLook && isSuspect(changed) && failsOnBothSides(changed) && counterpart.variant.isCodeInDoubt?.() === true
-  )
-}
-
 /** Fresh answers of one side are held against the first answer of the other. */
 export function isOneSided(changed: ChangedCase): boolean {
-  return !changed.callable.base || !changed.callable.head || baseMayBeHead(changed)
+  return !changed.callable.base || !changed.callable.head
 }
 
 export function leaveOpen(cases: readonly ChangedCase[], kind: 'cap' | 'moved'): void {
   for (const changed of cases) changed.leftOpen ??= { kind }
+}
+
+/** Seeded by the cases' ids, so that a retried job asks for the same pairs. */
+export function shuffled(cases: readonly ChangedCase[]): ChangedCase[] {
+  return sortedBy(cases, ({ row }) => Number.parseInt(digest(row.case.id).slice(0, 12), 16))
+}
+
+/** One from each variant in turn, so that the named cases do not all come from the first. */
+export function inTurns(cases: readonly ChangedCase[]): ChangedCase[] {
+  return groupsBy(cases, ({ row }) => row.variant)
+    .flatMap((group) => group.map((changed, turn) => ({ changed, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ changed }) => changed)
 }

@@ -7,8 +7,11 @@ import { rowOf } from './findings.js'
 import { callsPerPair, FreshPairs } from './fresh-pairs.js'
 import { driftedVariants } from './mass-drift.js'
 import { testNetLoss } from './net-policy.js'
+import { settleDrift, settleOneSided } from './one-sided.js'
+import { repeatPassingCases, suspectIfLapsed } from './repeats.js'
 import { type StoppingRule, settleSuspects } from './suspects.js'
 import { sweep } from './sweep.js'
+import { dropUpsettingVariation } from './upset.js'
 
 /** For a whole pull request. */
 const FALSE_ALARM_RATE = 0.01
@@ -20,25 +23,31 @@ const SPARE_CALLS = 200
 const capFor = (cases: readonly ChangedCase[]) => CALLS_PER_CASE * cases.length + SPARE_CALLS
 
 /** Gives every changed row its finding, by fresh calls. */
-export async function confirm(rows: readonly AnsweredRow[], { mode, onlyCollects }: GateRun): Promise<Row[]> {
+export async function confirm(rows: readonly AnsweredRow[], run: GateRun): Promise<Row[]> {
+  const { mode } = run
   const pending = rows.map((row) => (row.kind === 'changed' ? changedCaseOf(row, mode === 'drift') : row))
   const cases = pending.filter((entry) => 'row' in entry)
-  if (mode === 'check' && !onlyCollects) await runTests(cases, underMissedLimits(rows))
-  // In a refresh the head is today's model, and the base is what it once answered.
-  if (mode === 'drift' && !onlyCollects) {
-    const rule = { odds: ALARMS / FALSE_ALARM_RATE, maxCalls: capFor(cases), exhaustive: true }
-    await settleSuspects(cases, new FreshPairs(), rule)
-    for (const changed of cases) if (changed.label === 'regressed') changed.label = 'drifted'
+  if (mode !== 'run' && !run.onlyCollects) {
+    const fresh = new FreshPairs()
+    if (mode === 'check') await repeatPassingCases(cases, run.repeatBudget)
+    await dropUpsettingVariation(cases, fresh)
+    cases.forEach(suspectIfLapsed)
+    await (mode === 'check'
+      ? runTests(cases, fresh, underMissedLimits(rows))
+      : settleDrift(cases, fresh, capFor(cases)))
   }
   return pending.map((entry) => ('row' in entry ? rowOf(entry) : entry))
 }
 
 /** Runs every test that the policies ask for. */
-async function runTests(cases: readonly ChangedCase[], underMissedLimit: ReadonlySet<RowFacts>): Promise<void> {
+async function runTests(
+  cases: readonly ChangedCase[],
+  fresh: FreshPairs,
+  underMissedLimit: ReadonlySet<RowFacts>,
+): Promise<void> {
   // A recording is the answer: there is no noise to rule out.
   for (const changed of cases) if (isSuspect(changed) && callsPerPair(changed) === 0) changed.label = 'regressed'
 
-  const fresh = new FreshPairs()
   const gating = cases.filter(({ row }) => gatesAlone(row))
   const net = cases.filter(({ row }) => mayGate(row) && !gatesAlone(row))
   const reported = cases.filter(({ row }) => !mayGate(row))
@@ -61,15 +70,20 @@ async function runTests(cases: readonly ChangedCase[], underMissedLimit: Readonl
 
   const maxCalls = capFor(cases)
   const drifted = driftedVariants(net)
-  const unsettled = behindMisses.filter(({ error, row }) => !error && !drifted.has(row.variant))
+  const unsettled = behindMisses.filter(({ stuck, row }) => !stuck && !drifted.has(row.variant))
   for (const changed of unsettled) changed.label = undefined
-  if (!(await settleSuspects(unsettled, fresh, { odds, maxCalls }))) leaveOpen(unsettled.filter(isOpen), 'cap')
+  if (!(await settle(unsettled, fresh, { odds, maxCalls }))) leaveOpen(unsettled.filter(isOpen), 'cap')
   // Last, so that they take no call and no money from the cases that decide the verdict.
-  await settleSuspects(reported, fresh, { odds: ALARMS / FALSE_ALARM_RATE, maxCalls })
+  await settle(reported, fresh, { odds: ALARMS / FALSE_ALARM_RATE, maxCalls })
+}
+
+/** A base turns out to be past calling only in its first pair, so the one-sided suspects come second. */
+async function settle(cases: readonly ChangedCase[], fresh: FreshPairs, rule: StoppingRule): Promise<boolean> {
+  return (await settleSuspects(cases, fresh, rule)) || settleOneSided(cases, fresh, rule.maxCalls)
 }
 
 async function testAnyRegression(cases: readonly ChangedCase[], fresh: FreshPairs, rule: StoppingRule): Promise<void> {
-  if (await settleSuspects(cases, fresh, rule)) return
+  if (await settle(cases, fresh, rule)) return
   const drifted = driftedVariants(cases)
   const moved = cases.filter((changed) => drifted.has(changed.row.variant) && isSuspect(changed))
   leaveOpen(moved, 'moved')

@@ -1,6 +1,10 @@
-import { isPermanent } from '../../core/errors.js'
-import type { ScoredTrial, Side, Trial } from '../../core/run.js'
+import { type Failure, isPermanent } from '../../core/errors.js'
+import { cacheBehind, type ScoredTrial, type Side, type Trial } from '../../core/run.js'
+import type { Draw, Reason } from '../row.js'
 import type { ChangedCase, FreshPair } from './changed-case.js'
+
+/** A job that cannot store its answers meets its own earlier calls in the cache when it is run again. */
+const VARIATIONS_PAST_A_CACHE = 4
 
 /**
  * `again` replays by number. So each of a case's numbers is handed out once, whichever test asks, and before anything is
@@ -10,35 +14,49 @@ export class FreshPairs {
   /** Fresh trials asked for so far. Replayed ones count, or a retried job would go further than the first did. */
   calls = 0
 
-  /** One round: a pair for each entry, all at once. It is added to the case's `pairs`; undefined for an error. */
+  /** One round: a pair for each entry, all at once. It is added to the case's `pairs`; undefined for one that is no evidence. */
   async draw(round: readonly ChangedCase[]): Promise<(FreshPair | undefined)[]> {
     for (const changed of round) this.calls += callsPerPair(changed)
     const answered = await Promise.all(round.map(askBoth))
     return answered.map(({ changed, base, head }) => record(changed, base, head))
   }
+
+  /** One varied answer that is no part of any pair. */
+  probe({ row }: ChangedCase, side: Side, number: number): Promise<Trial> {
+    this.calls++
+    return row.again(side, `probe-${number}`, true)
+  }
 }
 
 async function askBoth(changed: ChangedCase) {
   const number = changed.drawn++
-  const ask = (side: Side) => (changed.callable[side] ? changed.row.again(side, number) : undefined)
-  const [base, head] = await Promise.all([ask('base'), ask('head')])
-  return { changed, base, head }
+  const { row, callable, varied } = changed
+  for (let retry = 0; ; retry++) {
+    const draw: Draw = retry === 0 ? number : `${number}-retry-${retry}`
+    const ask = (side: Side) => (callable[side] ? row.again(side, draw, varied) : undefined)
+    const [base, head] = await Promise.all([ask('base'), ask('head')])
+    const mayRetry = varied && retry < VARIATIONS_PAST_A_CACHE && (cacheBehind(base) ?? cacheBehind(head))
+    if (!mayRetry) return { changed, base, head }
+  }
 }
 
 export function callsPerPair({ callable }: ChangedCase): number {
   return Number(callable.base) + Number(callable.head)
 }
 
+function failedCall(side: Side, failure: Failure): Reason {
+  return failure.kind === 'budget' ? { kind: 'cap', failure } : { kind: `${side}-error`, failure, inFreshCall: true }
+}
+
 function record(changed: ChangedCase, base: Trial | undefined, head: Trial | undefined): FreshPair | undefined {
-  if (head?.kind === 'error') {
-    changed.error ??= { side: 'head', failure: head.failure, base, head }
-    return undefined
+  function giveUp(why: Reason): undefined {
+    changed.stuck ??= { why, base, head: head ?? changed.head }
   }
+  if (head?.kind === 'error') return giveUp(failedCall('head', head.failure))
+  const header = cacheBehind(base) ?? cacheBehind(head)
+  if (header) return giveUp({ kind: 'cached', header })
   if (base?.kind === 'error') {
-    if (!isPermanent(base.failure)) {
-      changed.error ??= { side: 'base', failure: base.failure, base, head: head ?? changed.head }
-      return undefined
-    }
+    if (!isPermanent(base.failure)) return giveUp(failedCall('base', base.failure))
     changed.callable.base = false
     changed.baseFailure ??= base.failure
   }

@@ -1,5 +1,5 @@
 import { signTest } from '../statistics.js'
-import { baseMayBeHead, type ChangedCase, isOneSided, isSuspect, leadOf } from './changed-case.js'
+import { type ChangedCase, isOneSided, isSuspect, leadOf } from './changed-case.js'
 import type { FreshPairs } from './fresh-pairs.js'
 import { markLikeliest } from './sweep.js'
 
@@ -23,17 +23,14 @@ interface Tally {
 async function tally(moves: readonly ChangedCase[], fresh: FreshPairs): Promise<Tally> {
   // With both sides recorded, this is the recorded pair, at no call.
   const pairs = await fresh.draw(moves)
-  // A target whose sides never differ is running the head's code on both, so its stored answers must speak for the base.
-  const mirrored = moves.some(baseMayBeHead) && pairs.every((pair) => pair?.basePassed === pair?.headPassed)
   let [losses, gains] = [0, 0]
   moves.forEach((changed, index) => {
-    const drawn = pairs[index]
-    if (!drawn) {
-      // An error is no evidence of a loss, so it counts for the change.
+    const pair = pairs[index]
+    // An error is no evidence of a loss, so it counts for the change. Nor can one side alone take a gain back.
+    if (!pair || (isOneSided(changed) && !isSuspect(changed))) {
       if (!isSuspect(changed)) gains++
       return
     }
-    const pair = mirrored ? { ...drawn, basePassed: isSuspect(changed) } : drawn
     if (leadOf(pair) < 0) gains++
     if (leadOf(pair) > 0) losses++
     else if (isSuspect(changed)) changed.label = pair.headPassed || isOneSided(changed) ? 'flaky' : 'drifted'

@@ -1,6 +1,13 @@
-import { groupsBy } from '../../primitives/group-by.js'
-import { type ChangedCase, type FreshPair, failsOnBothSides, isOneSided, isSuspect, leadOf } from './changed-case.js'
-import { callsPerPair, type FreshPairs } from './fresh-pairs.js'
+import {
+  type ChangedCase,
+  type FreshPair,
+  failsOnBothSides,
+  inTurns,
+  isOneSided,
+  isSuspect,
+  leadOf,
+} from './changed-case.js'
+import type { FreshPairs } from './fresh-pairs.js'
 import { driftedVariants } from './mass-drift.js'
 
 export interface StoppingRule {
@@ -8,8 +15,6 @@ export interface StoppingRule {
   odds: number
   /** No pair is drawn that would take `FreshPairs.calls` past this. */
   maxCalls: number
-  /** Nothing gates: it goes on after an alarm, to label every suspect, and asks less of one-sided evidence. */
-  exhaustive?: boolean
 }
 
 interface Suspect {
@@ -17,16 +22,22 @@ interface Suspect {
   /** The product of its pairs' multipliers. */
   weight: number
   pairs: number
-  /** With one side fixed, the multiplier for each fresh answer that repeats the flip. */
-  repeat: number
   /** Some pair did not repeat the flip. */
   doubted: boolean
   settled: boolean
 }
 
+/** A suspect is cleared below this weight, or after this many pairs. Neither has a part in the bound on false alarms. */
+interface Patience {
+  weight: number
+  pairs: number
+}
+
 const ONLY_BASE_PASSED = 3
-const DROP_BELOW = 0.2
-const MAX_PAIRS = 30
+const USUAL: Patience = { weight: 0.2, pairs: 30 }
+/** For a few suspects, while the cap leaves room. */
+const LONG: Patience = { weight: 0.1, pairs: 60 }
+const FEW_SUSPECTS = 3
 const STAKE = 0.3
 const CALLS_AFTER_ALARM = 100
 export const CASES_TO_NAME = 5
@@ -39,38 +50,45 @@ function multiplier({ basePassed, headPassed }: FreshPair): number {
   return headPassed ? 0 : 1 / 4
 }
 
-/** Labels the suspects among `cases` by fresh pairs. True when a case, or a drop across cases, is confirmed. */
+/** Labels the suspects of which both sides can be called. True when a case, or a drop across cases, is confirmed. */
 export async function settleSuspects(
   cases: readonly ChangedCase[],
   fresh: FreshPairs,
   rule: StoppingRule,
 ): Promise<boolean> {
-  const repeat = rule.exhaustive ? 2 : 1.5
-  const suspects = inTurns(cases.filter((changed) => isSuspect(changed) && callsPerPair(changed) > 0)).map(
-    (changed): Suspect => ({ changed, weight: 1, pairs: 0, repeat, doubted: false, settled: false }),
+  const suspects = inTurns(cases.filter((changed) => isSuspect(changed) && !isOneSided(changed))).map(
+    (changed): Suspect => ({ changed, weight: 1, pairs: 0, doubted: false, settled: false }),
   )
   const goal = rule.odds * suspects.length
+  const patience = suspects.length <= FEW_SUSPECTS ? LONG : USUAL
   let { maxCalls } = rule
   let alarm = false
   let open = suspects
 
   while (open.length > 0) {
-    const toName = rule.exhaustive ? suspects.length : CASES_TO_NAME - suspects.filter(isConfirmed).length
+    const toName = CASES_TO_NAME - suspects.filter(isConfirmed).length
     if (toName <= 0) break
     // A few suspects are enough to convict a broken change. Each doubt is a sign that all will have to be heard.
     const doubts = suspects.filter(({ doubted }) => doubted).length
     const width = alarm ? toName + doubts : Math.max(toName, Math.floor(cases.length / 50)) + 3 * doubts
-    open.sort((a, b) => evidence(b) - evidence(a))
-    const round = planRound(open.slice(0, width), toName, goal, maxCalls - fresh.calls)
+    // Those that have had their due come last, so that the cap cannot leave another open on their account.
+    const owed = open.filter(({ changed }) => changed.label === undefined)
+    const queue = (owed.length > 0 ? owed : open).toSorted((a, b) => b.weight - a.weight).slice(0, width)
+    const round = queue
+      .flatMap((suspect, place): Suspect[] => {
+        const wanted = Math.min(pairsWanted(suspect, goal, place < toName), patience.pairs - suspect.pairs)
+        return Array(wanted).fill(suspect)
+      })
+      .slice(0, Math.max(0, Math.floor((maxCalls - fresh.calls) / 2)))
     if (round.length === 0) break
 
     const pairs = await fresh.draw(round.map(({ changed }) => changed))
     for (const [index, suspect] of round.entries()) weigh(suspect, pairs[index])
-    for (const suspect of new Set(round)) judge(suspect, goal)
+    for (const suspect of new Set(round)) judge(suspect, goal, patience)
 
     if (!alarm && (suspects.some(isConfirmed) || pooled(suspects) >= rule.odds)) {
       alarm = true
-      if (!rule.exhaustive) maxCalls = Math.min(maxCalls, fresh.calls + CALLS_AFTER_ALARM)
+      maxCalls = Math.min(maxCalls, fresh.calls + CALLS_AFTER_ALARM)
     }
     const drifted = driftedVariants(cases)
     open = open.filter(({ settled, changed }) => !settled && !drifted.has(changed.row.variant))
@@ -85,71 +103,30 @@ export async function settleSuspects(
   return alarm
 }
 
-/** One from each variant in turn, so that the named cases do not all come from the first. */
-function inTurns(cases: readonly ChangedCase[]): ChangedCase[] {
-  return groupsBy(cases, ({ row }) => row.variant)
-    .flatMap((group) => group.map((changed, turn) => ({ changed, turn })))
-    .sort((a, b) => a.turn - b.turn)
-    .map(({ changed }) => changed)
-}
-
-/** With one side fixed, the bet is that the other nearly always repeats the flip, and one miss loses it. */
-function evidence(suspect: Suspect): number {
-  const { changed, weight, pairs } = suspect
-  if (!isOneSided(changed)) return weight
-  const missed = changed.pairs.some((pair) => (changed.callable.head ? pair.headPassed : !pair.basePassed))
-  return missed ? 0 : stepOf(suspect) ** pairs
-}
-
-/** The most that one more pair can multiply the evidence by. */
-function stepOf({ changed, repeat }: Suspect): number {
-  return isOneSided(changed) ? repeat ** callsPerPair(changed) : ONLY_BASE_PASSED
-}
-
-/** One-sided evidence assumes more than "no worse", so it stays out. */
 function pooled(suspects: readonly Suspect[]): number {
   return Math.exp(suspects.reduce((sum, { weight }) => sum + Math.log(1 - STAKE + STAKE * weight), 0))
 }
 
-/** Each suspect once for every pair that it gets. */
-function planRound(queue: readonly Suspect[], toName: number, goal: number, callsLeft: number): Suspect[] {
-  const round: Suspect[] = []
-  let left = callsLeft
-  queue.forEach((suspect, place) => {
-    const cost = callsPerPair(suspect.changed)
-    const wanted = Math.min(pairsWanted(suspect, goal, place < toName), pairsLeft(suspect))
-    for (let drawn = 0; drawn < wanted && cost <= left; drawn++, left -= cost) round.push(suspect)
-  })
-  return round
-}
-
 /** Rounds cost wall time, so a strong suspect gets all the pairs that it still needs, and a lingering one several. */
-function pairsWanted(suspect: Suspect, goal: number, leading: boolean): number {
-  const step = stepOf(suspect)
-  const needed = Math.max(1, Math.ceil(Math.log(goal / evidence(suspect)) / Math.log(step)))
-  if (leading && evidence(suspect) >= step ** 2) return needed
-  const lingers = suspect.doubted && evidence(suspect) >= 1 / 2
-  return lingers ? Math.min(needed, 2 + Math.floor(suspect.pairs / 4)) : 1
-}
-
-/** A one-sided run ends by itself, at its first miss or at the goal. */
-function pairsLeft({ changed, pairs }: Suspect): number {
-  return isOneSided(changed) ? Number.POSITIVE_INFINITY : MAX_PAIRS - pairs
+function pairsWanted({ weight, doubted, pairs }: Suspect, goal: number, leading: boolean): number {
+  const needed = Math.max(1, Math.ceil(Math.log(goal / weight) / Math.log(ONLY_BASE_PASSED)))
+  if (leading && weight >= ONLY_BASE_PASSED ** 2) return needed
+  return doubted && weight >= 1 / 2 ? Math.min(needed, 2 + Math.floor(pairs / 4)) : 1
 }
 
 function weigh(suspect: Suspect, pair: FreshPair | undefined): void {
-  suspect.doubted ||= !pair || leadOf(pair) <= 0
-  if (!pair) return
+  suspect.doubted ||= !pair?.base || leadOf(pair) <= 0
+  if (!pair?.base) return
   suspect.pairs++
-  if (pair.base && pair.head) suspect.weight *= multiplier(pair)
+  suspect.weight *= multiplier(pair)
 }
 
-function judge(suspect: Suspect, goal: number): void {
-  const { changed } = suspect
-  if (evidence(suspect) >= goal || callsPerPair(changed) === 0) changed.label = 'regressed'
-  else if (changed.error) changed.label = undefined
-  else if (evidence(suspect) < DROP_BELOW || pairsLeft(suspect) <= 0) {
-    changed.label = failsOnBothSides(changed) && changed.callable.head ? 'drifted' : 'flaky'
-  } else return
-  suspect.settled = true
+function judge(suspect: Suspect, goal: number, patience: Patience): void {
+  const { changed, weight, pairs } = suspect
+  const isPast = (limit: Patience) => weight < limit.weight || pairs >= limit.pairs
+  const isAskable = !changed.stuck && !isOneSided(changed)
+  if (weight >= goal) changed.label = 'regressed'
+  else if (!isAskable) changed.label = undefined
+  else if (changed.label || isPast(USUAL)) changed.label = failsOnBothSides(changed) ? 'drifted' : 'flaky'
+  suspect.settled = weight >= goal || !isAskable || isPast(patience)
 }

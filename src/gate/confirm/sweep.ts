@@ -1,8 +1,6 @@
-import { digest } from '../../core/fingerprint.js'
 import { groupsBy } from '../../primitives/group-by.js'
-import { sortedBy } from '../../primitives/sorted-by.js'
 import type { Loss } from '../row.js'
-import { type ChangedCase, isFlip, isOneSided, isSuspect, leadOf, leaveOpen } from './changed-case.js'
+import { type ChangedCase, isFlip, isOneSided, isSuspect, leadOf, leaveOpen, shuffled } from './changed-case.js'
 import type { FreshPairs } from './fresh-pairs.js'
 import { CASES_TO_NAME, type StoppingRule } from './suspects.js'
 
@@ -41,7 +39,7 @@ export async function sweep(cases: readonly ChangedCase[], fresh: FreshPairs, ru
 
 /** This decides only whether calls are spent, so it has no part in the bound on false alarms. */
 function hintsAtDrop(cases: readonly ChangedCase[]): boolean {
-  const flips = cases.filter((changed) => isFlip(changed) && !changed.row.secondLook)
+  const flips = cases.filter((changed) => isFlip(changed) && !changed.row.secondLook && !changed.isLate)
   // A flip whose base now fails is explained by drift or by luck in the baseline.
   const down = flips.filter((changed) => isSuspect(changed) && changed.pairs[0]?.base?.passed)
   const up = flips.filter((changed) => !isSuspect(changed)).length
@@ -56,13 +54,8 @@ function hintsAtDrop(cases: readonly ChangedCase[]): boolean {
 /** A case that the base sometimes fails adds more noise than signal. */
 function isSolid(changed: ChangedCase): boolean {
   return (
-    !isOneSided(changed) && !changed.error && !changed.row.secondLook && changed.pairs.every((pair) => pair.basePassed)
+    !isOneSided(changed) && !changed.stuck && !changed.row.secondLook && changed.pairs.every((pair) => pair.basePassed)
   )
-}
-
-/** Seeded by the cases' ids, so that a retried job asks for the same pairs. */
-function shuffled(cases: readonly ChangedCase[]): ChangedCase[] {
-  return sortedBy(cases, ({ row }) => Number.parseInt(digest(row.case.id).slice(0, 12), 16))
 }
 
 /** Marks the cases that lost the most fresh pairs. The verdict reads the loss from them, so there is always one. */

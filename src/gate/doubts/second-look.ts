@@ -1,5 +1,5 @@
 import { isPermanent } from '../../core/errors.js'
-import { passes } from '../../core/run.js'
+import { cacheBehind, passes } from '../../core/run.js'
 import { replaceWhere } from '../../primitives/bounded-map.js'
 import { groupBy } from '../../primitives/group-by.js'
 import type { GateRun } from '../gate-run.js'
@@ -27,7 +27,10 @@ export async function askFailingBasesAgain(rows: AnsweredRow[], { mode, scores }
     if (row.kind !== 'changed') return row
     if (gatesAlone(row) && worse(row) >= ROUT && 2 * worse(row) > all(row)) return { ...row, isUnsampled: true }
     const mostlyFails = 2 * failing(row) > all(row)
-    const second = await row.again('base', mostlyFails ? 'own-second' : 'second')
+    let second = await row.again('base', mostlyFails ? 'own-second' : 'second')
+    if (cacheBehind(second) && row.suite.vary) second = await row.again('base', 'own-second', true)
+    const header = cacheBehind(second)
+    if (header) return uncompared(row, { kind: 'cached', header })
     if (second.kind === 'scored') {
       if (!second.passed) return row
       // A case that the head passes too, if only at the second try, is not worth fresh pairs.
@@ -56,7 +59,7 @@ export function askStoredFailuresAgain(
   { scores }: GateRun,
 ): Promise<AnsweredRow[]> {
   const isInherited = (row: AnsweredRow) =>
-    row.kind === 'uncompared' && row.why.kind === 'no-base' && headFails(row) && scores.restsOnBaseline(row)
+    row.kind === 'uncompared' && row.why.kind === 'no-base' && headFails(row) && scores.restsOnBaseline(row.head)
   return replaceWhere(rows, isInherited, async (row) => {
     const second = await askHead(row, 'own-second')
     const [, ...later] = row.head.trials

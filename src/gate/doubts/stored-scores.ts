@@ -2,6 +2,7 @@ import { answerKey, SLOTS, type StoredAnswers } from '../../core/answer.js'
 import type { Case } from '../../core/case.js'
 import type { SuiteVariant } from '../../core/comparison.js'
 import { type CaseScore, promptHashOf, REQUEST_CHARACTERS, type StoredRun } from '../../core/history.js'
+import type { Result } from '../../core/run.js'
 import { memoised } from '../../primitives/scheduling.js'
 import type { RowFacts } from '../row.js'
 
@@ -19,8 +20,8 @@ export interface StoredScores {
   passed(base: SuiteVariant, testCase: Case | undefined): boolean
   /** Another run saw this row's case fail, in answer to another request. */
   failedEarlier(row: RowFacts): boolean
-  /** The head's first trial is built on an answer that the baseline holds. */
-  restsOnBaseline(row: RowFacts): boolean
+  /** Its first trial is built on an answer that the baseline holds. */
+  restsOnBaseline(result: Result | undefined): boolean
 }
 
 const scoresIn = memoised((run: StoredRun) => {
@@ -35,8 +36,9 @@ const scoresIn = memoised((run: StoredRun) => {
 export function storedScores(baseline: BaselineScores | undefined): StoredScores {
   const hashOf = memoised(promptHashOf)
   return {
-    restsOnBaseline: ({ head }) =>
-      head.trials[0].answers.some(({ fingerprint }) => baseline?.answers.get(answerKey(fingerprint, SLOTS.first))),
+    restsOnBaseline: (result) =>
+      result?.trials[0].answers.some(({ fingerprint }) => baseline?.answers.get(answerKey(fingerprint, SLOTS.first))) ??
+      false,
     passed(base, testCase) {
       const stored = baseline && testCase && scoresIn(baseline.run)(base, testCase.id)
       // An older commit's scores say nothing about a prompt that has changed since.

@@ -5,6 +5,7 @@ import type { GateRun } from '../gate-run.js'
 import type { Plan } from '../plan/plan.js'
 import { byVariant, headFails, type Removal, type Row } from '../row.js'
 import type { Decision, Findings } from '../verdict.js'
+import { blindSpotOf } from './blind-spot.js'
 import { caveatsOn } from './caveats.js'
 import { describeObjections } from './grounds.js'
 import { changeOf, failureBehind } from './labels.js'
@@ -76,6 +77,7 @@ export function explain(
     acceptable:
       verdict === 'fail' || (verdict === 'incomplete' && !objections.some(({ weight }) => weight === 'blocks')),
     compared: rows.some(({ base, head }) => scoredTrial(base) && scoredTrial(head)),
-    caveats: [...caveats, ...caveatsOn(rows, mode === 'drift')],
+    caveats: [...caveats, ...caveatsOn(rows)],
+    blindSpot: mode === 'check' && verdict === 'pass' ? blindSpotOf(rows) : undefined,
   }
 }

@@ -36,6 +36,12 @@ function predicateOf({ why, row }: Uncompared): string {
         : 'kept answers that were recorded for the old input. Record them again.'
     case 'cap':
       return `looked worse, and the cap on ${why.failure ? 'cost' : 'fresh calls'} was reached before that was settled${why.failure ? '' : '.'}`
+    case 'cached':
+      return `could not be confirmed, as a gateway answered the fresh calls from its cache (header ${why.header}). Turn its cache off for these calls.`
+    case 'one-sided':
+      return 'did worse every time, but only one side can be called, so the other may have had a lucky answer. Read them, and mend or accept them.'
+    case 'code-in-doubt':
+      return 'failed on both sides, but the base may have run this change\'s code, as through an absolute path, a shared server or a program that was built once. Have the target load its files from its working folder, and build in its "setup".'
     case 'moved':
       return `${MOVED} Check those. If the base branch has just changed, run this again once its baseline is stored.`
   }

@@ -122,7 +122,7 @@ export async function answerRows(plan: Plan, { ledger, earlier, onProgress }: An
     ),
     removals: await mapInWindow(plan.removals, answerRemoval),
     askHead(row, draw) {
-      const slot = pairSlot(`${row.head.fingerprint} ${row.suite.name} ${row.case.id}`, draw, 'alone')
+      const slot = pairSlot(`${row.head.fingerprint} ${row.suite.name} ${row.case.id}`, draw)
       return redraw({ variant: row.variant, case: row.case, ledger, trials: 1 }, slot)
     },
     askHeadAbout,

@@ -4,9 +4,11 @@ import type { Progress } from '../../core/outcome.js'
 import type { Side, Trial } from '../../core/run.js'
 import type { ChangedRow, Draw, RowFacts } from '../row.js'
 import { type Contender, runTrial } from './sides.js'
+import type { Slots } from './trial.js'
+import { variationOf } from './variation.js'
 
-export const pairSlot = (series: string, draw: Draw, side: Side | 'alone') =>
-  `pair-${digest(series).slice(0, 16)}-${draw}-${side}`
+/** Both sides share a slot, so a request that they have in common, such as a judge's, is made once. */
+export const pairSlot = (series: string, draw: Draw) => `pair-${digest(series).slice(0, 16)}-${draw}`
 
 /**
  * Gives each row its own series of slots, named for its two fingerprints, so that a later run replays them. Rows that
@@ -16,9 +18,9 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
   const occurrences = new Map<string, number>()
   const progress = { stage: 'confirming' as const, done: 0, total: 0 }
 
-  async function redraw(side: Contender, slot: string): Promise<Trial> {
+  async function redraw(side: Contender, slot: string, vary?: Slots['vary']): Promise<Trial> {
     progress.total++
-    const trial = await runTrial(side, { calls: slot, judges: slot })
+    const trial = await runTrial(side, { calls: slot, judges: slot, vary })
     progress.done++
     onProgress?.(progress)
     return trial
@@ -28,8 +30,10 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
     const requests = `${base?.fingerprint ?? ''} ${head.fingerprint}`
     const occurrence = occurrences.get(requests) ?? 0
     occurrences.set(requests, occurrence + 1)
-    return (side, draw) =>
-      redraw(sides[side], draw === 'second' ? SLOTS.second : pairSlot(`${requests} ${occurrence}`, draw, side))
+    return (side, draw, varied) => {
+      const slot = draw === 'second' ? SLOTS.second : pairSlot(`${requests} ${occurrence}`, draw)
+      return varied ? redraw(sides[side], `${slot}-varied`, variationOf(slot)) : redraw(sides[side], slot)
+    }
   }
   return { againFor, redraw }
 }

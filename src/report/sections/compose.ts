@@ -9,7 +9,7 @@ import { promptFold, removedVariants, ruleFold } from './change-sections.js'
 import { type Context, foldOf, tableOf, variantName } from './context.js'
 import { footerOf } from './footer.js'
 import { rankings, scoreboard } from './scoreboard.js'
-import { flipsLine, groundBlocks, wayForward } from './standing.js'
+import { blindSpot, flipsLine, groundBlocks, wayForward } from './standing.js'
 import { beganToFailBlocks, trendBlocks } from './trend.js'
 
 /** A dry run or a shard has no result to tell, only what there is to answer. */
@@ -56,6 +56,7 @@ function comparisonBlocks(context: Context): Block[] {
     ...groundBlocks(context),
     ...scoreboard(context),
     paragraph(flipsLine(outcome)),
+    ...blindSpot(outcome),
     ...removedVariants(context),
     ...regressions(context),
     ...wayForward(outcome),
@@ -78,6 +79,7 @@ export function overviewBlocks(context: Context): Block[] {
     ...groundBlocks(context),
     ...scoreboard(context),
     ...(outcome.compared ? [paragraph(flipsLine(outcome))] : []),
+    ...blindSpot(outcome),
     ...removedVariants(context),
     ...wayForward(outcome),
     ...rankings(context),

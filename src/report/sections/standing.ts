@@ -26,6 +26,10 @@ export function flipsLine(outcome: Outcome): Line {
   return [labels.length > 0 ? `${flips} Of the cases that did worse: ${listed(labels)}.` : flips]
 }
 
+export function blindSpot({ blindSpot, accepted }: Outcome): Block[] {
+  return blindSpot && !accepted ? [paragraph([blindSpot])] : []
+}
+
 /** A regression or a limit that does not gate says why in its own message. */
 function groundLine({ kind, message, gates }: VerdictReason): Line {
   return gates || kind === 'regression' || kind === 'limit' ? [message] : [message, ' This does not gate.']

@@ -22,9 +22,10 @@ const RUN_OPTIONS = {
 
 function settingsSchema() {
   const { $schema, suites, concurrency, ...project } = configSchema().shape
-  const { policy, 'min-pass-rate': rate } = suites.valueType.shape
+  const { vary, policy, 'min-pass-rate': rate } = suites.valueType.shape
   return z.strictObject({
     ...project,
+    vary,
     policy,
     'min-pass-rate': rate,
     'depends-on': z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]).optional(),
