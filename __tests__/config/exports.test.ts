@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { jsonl } from '../support/project.js'
-import { askedBy, load, loadSuite, passes, problemOf, promptsOf } from './loading.js'
+import { askedBy, config, load, loadSuite, passes, problemOf, promptsOf } from './loading.js'
 
 const from = (name, content, user = '{{ q }}', checks = ['json']) =>
   loadSuite({ cases: name, variants: { v: { user } }, checks }, { [name]: content })
@@ -14,6 +14,13 @@ describe('a cell that Python wrote', () => {
     [
       "{'vip': True, 'note': None, 1: (2.5, nan), 'one': ('x',)}",
       { vip: true, note: null, 1: [2.5, null], one: ['x'] },
+    ],
+    ["{'a', 'b'}", ['a', 'b']],
+    ['{1, 2}', [1, 2]],
+    ["{'tags': {'x'}, 'none': set(), 'more': {}}", { tags: ['x'], none: [], more: {} }],
+    [
+      "[datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 2, 3, 4), Timestamp('2024-01-02 00:00:00'), Decimal('1.50')]",
+      ['2024-01-02', '2024-01-02 03:04:00', '2024-01-02 00:00:00', '1.50'],
     ],
     ["('a', 'True')", ['a', 'True']],
     ["['a' 'b'\n 'c']", ['a', 'b', 'c']],
@@ -36,6 +43,7 @@ describe('a cell that Python wrote', () => {
     '{"a": 1 "b": 2,}',
     '[1] [2]',
     '{name}',
+    '{1}',
     '(1, 2)',
     "['a'] is a list",
     '[2024-01-02 10:00]',
@@ -82,8 +90,8 @@ describe('YAML without quotes', () => {
   })
 
   test('is refused in the config and in a cell of checks too', async () => {
-    const config = 'suites:\n  s:\n    cases:\n      - q: order #4711'
-    expect(await problemOf(load({ 'promptgate.yaml': config }))).toContain('promptgate.yaml:4: YAML drops')
+    const text = 'suites:\n  s:\n    cases:\n      - q: order #4711'
+    expect(await problemOf(load({ 'promptgate.yaml': text }))).toContain('promptgate.yaml:4: YAML drops')
     expect(await problemOf(from('c.csv', 'q,checks\na,contains: order #4711'))).toContain(
       'c.csv:2: in the "checks" cell, YAML drops',
     )
@@ -176,4 +184,57 @@ describe('the exports of other tools', () => {
   ])('refuses %j', async (content, message) => {
     expect(await problemOf(from('c.json', content))).toContain(message)
   })
+})
+
+describe('what reads two ways is named in a warning', () => {
+  const loaded = (name, content) =>
+    load({ 'promptgate.yaml': config({ cases: name, checks: ['json'] }), [name]: content })
+
+  test.each([
+    ['c.csv', 'apple\nq\npear', ['pear'], 'c.csv:1: this row is above the header'],
+    ['c.csv', 'q\napple\nq\npear', ['apple', 'pear'], 'c.csv:3: this row equals the header'],
+    ['c.csv', `q\n${quoted('{"a":1,"a":2}')}`, ['{"a":1,"a":2}'], 'c.csv:2: a "q" cell has a key twice'],
+    ['c.csv', 'q\n[Doc(id=1)]', ['[Doc(id=1)]'], 'c.csv:2: a "q" cell looks like Python data'],
+    ['c.csv', 'q,checks\na,contains: fix #bug', ['a'], 'c.csv:2: YAML drops the line'],
+    ['c.yaml', '- q: fix #bug\n- q: order # 4711', ['fix', 'order'], 'c.yaml:1, c.yaml:2: YAML drops the line'],
+    ['c.yaml', '- q: where is order # A-12?', ['where is order'], 'c.yaml:1: YAML drops the line'],
+  ])('%s: %j', async (name, content, prompts, warning) => {
+    const { suites, warnings } = await loaded(name, content)
+    expect(await promptsOf(suites[0])).toEqual(prompts)
+    expect(warnings).toEqual([expect.stringContaining(warning)])
+  })
+
+  test.each([
+    ['c.csv', 'Title\n\nq\napple'],
+    ['c.csv', 'sep=;\nq\napple'],
+    ['c.csv', 'Title\nq,note\napple,a\nq,note\n[urgent],b'],
+    [
+      'c.yaml',
+      '- q: refund # tricky\n- q: fix  #bug\n- q: a # 2 of these\n- q: b\n  on: true #why\n  doc: a/b.md #old',
+    ],
+  ])('but not %s: %j', async (name, content) => expect((await loaded(name, content)).warnings).toEqual([]))
+})
+
+test.each(['{"a":1,"a":2}', "{'a': 1, 'a': 2}"])('an expected cell %s is refused', async (cell) => {
+  expect(await problemOf(from('c.csv', `q,expected\nx,${quoted(cell)}`))).toContain(
+    'c.csv:2: the "expected" cell has the key "a" twice',
+  )
+})
+
+test.each([
+  { input: 'a', output_format: 'json' },
+  { input_text: 'a', output_language: 'de' },
+])('%j holds no right answer', async (row) => {
+  expect(await promptsOf(await from('c.json', [row], `{{ ${Object.keys(row)[0]} }}`))).toEqual(['a'])
+})
+
+test.each([
+  [',error', ''],
+  ['n/a,', 'n/a'],
+])('a first case %j above figures is no row of units', async (row, first) => {
+  expect(await promptsOf(await from('c.csv', `q,expected\n${row}\n1,2\n2,4`, 'Q{{ q }}'))).toEqual([
+    `Q${first}`,
+    'Q1',
+    'Q2',
+  ])
 })

@@ -29,5 +29,7 @@ export async function loadProject(options: LoadOptions): Promise<Project> {
   const read = isPromptfooConfig(configPath, document.value)
     ? (await import('./promptfoo/load.js')).loadPromptfooProject
     : loadOwnProject
-  return read(options, document, sources)
+  const project = await read(options, document, sources)
+  project.warnings.push(...sources.doubts.warnings())
+  return project
 }

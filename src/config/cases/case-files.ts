@@ -32,7 +32,7 @@ export async function gatherRows(
       for (const file of files) {
         seen.add(file)
         const text = located(location, () => sources.readOnce(file)) ?? ''
-        for (const row of await readRows({ file, text }, columns)) rows.push(row)
+        for (const row of await readRows({ file, text, doubt: sources.doubts.doubt }, columns)) rows.push(row)
         refuseTooMany(rows.length, location)
       }
     }

@@ -17,13 +17,14 @@ export interface DataRow extends Readings<JsonObject> {
 export const ROW_FILE = /\.(jsonl|ndjson|json|ya?ml|csv|tsv)$/i
 
 /** `columns` are the names that a table's header is expected to hold, spelled as they are wanted. */
-export async function readRows({ file, text }: Source, columns: readonly string[]): Promise<DataRow[]> {
+export async function readRows(source: Source, columns: readonly string[]): Promise<DataRow[]> {
+  const { file, text, doubt } = source
   if (/\.(jsonl?|ndjson)$/i.test(file)) return jsonRows(text, file)
-  if (/\.ya?ml$/i.test(file)) return parseYamlDocuments(text, file).flatMap(documentRows)
+  if (/\.ya?ml$/i.test(file)) return parseYamlDocuments(text, file, doubt).flatMap(documentRows)
   if (!/\.[ct]sv$/i.test(file))
     throw new ConfigError('this kind of file cannot be read. Save it as .jsonl, .json, .yaml, .csv or .tsv.', { file })
   const { tableRows } = await import('./table-rows.js')
-  return tableRows({ file, text }, columns).map((row) => ({ ...row, ...toRow(row, row.location) }))
+  return tableRows(source, columns).map((row) => ({ ...row, ...toRow(row, row.location) }))
 }
 
 export function toRow({ value, asTyped }: Readings, location: Location): DataRow {

@@ -2,11 +2,12 @@ import { ConfigError, type Location } from '../../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../../text/json.js'
 import { looseName } from '../../text/suggest.js'
 import { member, type Readings, rememberText } from '../sources/as-typed.js'
-import { jsonReadings } from '../sources/json-text.js'
+import type { Doubt } from '../sources/doubts.js'
+import { jsonReadings, repeatedKey } from '../sources/json-text.js'
 import { refuseTooMany } from '../sources/limits.js'
 import type { Source } from '../sources/sources.js'
 import { CutTextError, parseYaml } from '../sources/yaml.js'
-import { pythonAsJson } from './python-literal.js'
+import { looksLikePython, pythonAsJson } from './python-literal.js'
 import { readTable } from './table.js'
 import { numberIn } from './table-numbers.js'
 
@@ -15,7 +16,7 @@ export function tableRows(
   source: Source,
   columns: readonly string[],
 ): (Readings & { location: Location; separator: string })[] {
-  const { file } = source
+  const { file, doubt } = source
   const { header, headerLine, rows, separator } = readTable(source, columns)
   refuseTooMany(rows.length, { file })
   const paths = header.map((name) => pathOf(name.trim(), columns))
@@ -25,7 +26,7 @@ export function tableRows(
     const value: JsonObject = {}
     const asTyped: JsonObject = {}
     paths.forEach((path, index) => {
-      const cell = path.length > 0 ? readCell(cells[index] ?? '', path, separator, location) : undefined
+      const cell = path.length > 0 ? readCell(cells[index] ?? '', path, { separator, location, doubt }) : undefined
       if (!cell) return
       put(value, path, cell.value)
       put(asTyped, path, cell.asTyped)
@@ -63,15 +64,36 @@ function put(record: JsonObject, [key = '', ...rest]: string[], value: Json): Js
   return record
 }
 
+interface CellPlace {
+  separator: string
+  location: Location
+  doubt?: Doubt
+}
+
 /** Undefined leaves the field out. */
-function readCell(text: string, path: string[], separator: string, location: Location): Readings | undefined {
+function readCell(text: string, path: string[], place: CellPlace): Readings | undefined {
+  const { separator, location, doubt } = place
   const [field] = path
   const holdsQuotes = /^\s*(\[\s*)?[[{]\s*["'“]/.test(text)
   // An answer can be the very text `[1 2]`, and a cell of checks is YAML.
   const mayBePython = field === 'expected' ? holdsQuotes : field !== 'checks'
   if (/^\s*([[{]|\(['"].*,)/.test(text)) {
-    const data = dataIn(text, text) ?? (mayBePython && dataIn(pythonAsJson(text), text))
-    if (data) return data
+    for (const json of mayBePython ? [text, pythonAsJson(text)] : [text]) {
+      const data = dataIn(json, text)
+      if (!data) continue
+      const key = repeatedKey(json)?.key
+      if (key && (field === 'expected' || field === 'checks'))
+        throw new ConfigError(`the "${path.join('.')}" cell has the key ${key} twice. Remove or rename one.`, location)
+      // An input may be faulty on purpose, and prints as it was typed.
+      if (key)
+        doubt?.(`a "${field}" cell has a key twice, and a template or code gets only the last. Remove one.`, location)
+      return data
+    }
+    if (mayBePython && looksLikePython(text))
+      doubt?.(
+        `a "${field}" cell looks like Python data, but cannot be read, and stays text. Write it as JSON.`,
+        location,
+      )
   }
   if (field === 'expected' && holdsQuotes) {
     throw new ConfigError(
@@ -81,7 +103,7 @@ function readCell(text: string, path: string[], separator: string, location: Loc
   }
   if (field === 'expected' && path.length > 1) return { value: scalarIn(text, separator, location), asTyped: text }
   if (text === '' && (field === 'expected' || field === 'checks')) return undefined
-  return field === 'checks' ? checksIn(text, location) : { value: text, asTyped: text }
+  return field === 'checks' ? checksIn(text, place) : { value: text, asTyped: text }
 }
 
 function dataIn(json: string, text: string): Readings | undefined {
@@ -93,9 +115,9 @@ function dataIn(json: string, text: string): Readings | undefined {
   }
 }
 
-function checksIn(text: string, location: Location): Readings {
+function checksIn(text: string, { location, doubt }: CellPlace): Readings {
   try {
-    return parseYaml(text, location.file)
+    return parseYaml(text, location.file, (problem) => doubt?.(problem, location))
   } catch (error) {
     if (error instanceof CutTextError) throw new ConfigError(`in the "checks" cell, ${error.problem}`, location)
     throw new ConfigError(

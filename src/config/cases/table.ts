@@ -27,11 +27,14 @@ interface Candidate {
 const LINES_ABOVE_HEADER = 20
 const SEPARATORS = [',', ';', '\t', '|']
 const COLUMN_NAME = /^(__|[\p{L}_][\p{L}\d_ .-]{0,39}(\(.{1,12}\))?$)/u
+/** Any short word would also take in `error` or `n/a`, which a first case may well hold above figures. */
+const UNIT =
+  /^(in )?([([]\D{1,12}[)\]]|\D{0,4}[\p{Sc}%°²³]\D{0,4}|[kcmµ]?[gmls](\/[a-z]{1,3})?|[kmg]b|h|min|sec|lbs?|pcs|usd|eur|gbp|(token|unit|second|day|year|dollar|point)s|count|percent)$/iu
 const QUOTING =
   'Put a cell that holds a separator, a quote or a line break in double quotes, and double the quotes inside it.'
 
 /** The cells of a CSV or TSV file, all as text. `columns` help to tell the header from a title above it. */
-export function readTable({ file, text }: Source, columns: readonly string[]): Table {
+export function readTable({ file, text, doubt }: Source, columns: readonly string[]): Table {
   const { offset, separator } = findHeader(text, file, columns)
   const lineAt = lineFinder(text)
   const body = text.slice(offset)
@@ -52,7 +55,32 @@ export function readTable({ file, text }: Source, columns: readonly string[]): T
   })
   const header = records[0]?.cells ?? []
   // Joined exports repeat their header.
-  const rows = records.filter(({ cells }) => !header.every((name, index) => cells[index] === name))
+  const repeatsHeader = ({ cells }: Table['rows'][number]) => header.every((name, index) => cells[index] === name)
+  const rows = records.filter((row) => !repeatsHeader(row))
+  // With one column, no shape tells a case from a title or from the header.
+  if (header.filter(Boolean).length === 1) {
+    for (const { line } of records.slice(1).filter(repeatsHeader))
+      doubt?.('this row equals the header, and is left out. Remove it or, if it is a case, add a second column.', {
+        file,
+        line,
+      })
+    if (
+      /[^\s,;]/.test(
+        text
+          .slice(0, offset)
+          .replace(/^"?sep=.*/i, '')
+          .split('\n')
+          .at(-2) ?? '',
+      )
+    )
+      doubt?.(
+        'this row is above the header, and is left out. Move it down or, if it is a title, put an empty line under it.',
+        {
+          file,
+          line: lineAt(offset) - 1,
+        },
+      )
+  }
   for (const row of rows) fitToHeader(row, header, file)
   refuseUnitsAndTotals(rows, file)
   return { separator, header, headerLine: records[0]?.line ?? 1, rows }
@@ -85,7 +113,7 @@ function refuseUnitsAndTotals(rows: Table['rows'], file: string): void {
   const [first, last] = [rows[0], rows.at(-1)]
   const isFigure = (cell = '') => /^[-\d.,\s%\p{Sc}]*$/u.test(cell)
   const isUnit = (cell: string, column: number) => {
-    if (!/^\D{1,12}$/.test(cell)) return false
+    if (!UNIT.test(cell)) return false
     const below = rows.slice(1).flatMap(({ cells }) => cells[column] || [])
     return below.length > 1 && below.every(isFigure)
   }

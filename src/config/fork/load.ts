@@ -26,5 +26,7 @@ export async function loadForkProject(options: LoadOptions, trusted: Files): Pro
   const load = isPromptfooConfig(configPath, proposed.document.value)
     ? (await import('./promptfoo.js')).loadPromptfooFork
     : (await import('./native.js')).loadNativeFork
-  return load(options, proposed, open(trusted))
+  const project = await load(options, proposed, open(trusted))
+  project.warnings.push(...proposed.sources.doubts.warnings())
+  return project
 }

@@ -27,6 +27,8 @@ const GUARDING_FIELDS = ['expected', 'checks', 'holdout']
 /** What other tools and spreadsheets call the right answer. */
 const REFERENCE =
   /^(expected|ideal$|groundtruth|(ideal|correct|reference|gold(en)?|target)(answer|output|response|label)s?$)/
+/** Not one that says how the output is to be, such as `output_format`. */
+const EXPORTED_ANSWER = /^outputs?($|_(?!(format|lang(uage)?|style|tone|type|schema|length|tokens|file|path)$))/
 /** The user's own code is given every field. */
 const CODE_CHECK = /"(not-)?(javascript|typescript|python|command)":/
 
@@ -71,7 +73,7 @@ function refuseMisspeltFields(rows: DataRow[], used: string[], suiteChecks: unkn
   const isReference = (name: string, row: JsonObject) => {
     // LangSmith and Phoenix pair `inputs` with `outputs`, or `input_question` with `output_answer`.
     const isExported =
-      /^outputs?(_|$)/.test(name) && !('expected' in row) && Object.keys(row).some((key) => /^inputs?(_|$)/.test(key))
+      EXPORTED_ANSWER.test(name) && !('expected' in row) && Object.keys(row).some((key) => /^inputs?(_|$)/.test(key))
     const isUnread = isExported ? !tags().includes(name) : REFERENCE.test(looseName(name)) && !written().includes(name)
     return isUnread && !CODE_CHECK.test(written())
   }

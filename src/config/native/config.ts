@@ -9,7 +9,7 @@ import { type Config, configSchema } from './config-schema.js'
 export function readConfigFile(sources: Sources, configPath: string): Document {
   const text = sources.readOnce(configPath)
   if (text === undefined) throw new ConfigError(`There is no ${configPath}. Run "promptgate init" to write one.`)
-  return parseYaml(text, configPath)
+  return parseYaml(text, configPath, sources.doubts.doubt)
 }
 
 const schema = once(configSchema)

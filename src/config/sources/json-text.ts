@@ -35,17 +35,24 @@ export function parseJsonText(text: string, file: string, firstLine = 1): Readin
   }
 }
 
-/** JSON.parse keeps the last of two equal keys, so a case would lose its first `checks`. `text` is valid JSON. */
-export function refuseRepeatedKeys(text: string, file: string, firstLine = 1): void {
+/** The first key that an object has twice, of which JSON.parse keeps only the last. `text` is valid JSON. */
+export function repeatedKey(text: string): { key: string; index: number } | undefined {
   const open: Set<string>[] = []
   for (const { 0: token, 1: key = '', 2: colon, index } of text.matchAll(KEY_OR_BRACE)) {
     if (token === '{') open.push(new Set())
     else if (token === '}') open.pop()
-    else if (colon && open.at(-1)?.has(key)) {
-      const line = firstLine - 1 + lineFinder(text)(index)
-      throw new ConfigError(`the key ${key} is here twice. Remove or rename one.`, { file, line })
-    } else if (colon) open.at(-1)?.add(key)
+    else if (colon && open.at(-1)?.has(key)) return { key, index }
+    else if (colon) open.at(-1)?.add(key)
   }
+  return undefined
+}
+
+/** A case would else lose its first `checks`. */
+export function refuseRepeatedKeys(text: string, file: string, firstLine = 1): void {
+  const repeated = repeatedKey(text)
+  if (!repeated) return
+  const line = firstLine - 1 + lineFinder(text)(repeated.index)
+  throw new ConfigError(`the key ${repeated.key} is here twice. Remove or rename one.`, { file, line })
 }
 
 function remedyFor(cause: string): string {

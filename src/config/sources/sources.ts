@@ -2,6 +2,7 @@ import { posix } from 'node:path'
 import { ConfigError } from '../../core/errors.js'
 import type { Files } from '../../core/files.js'
 import { getOrCreate, once } from '../../primitives/scheduling.js'
+import { type Doubt, gatherDoubts } from './doubts.js'
 import { parseJsonText } from './json-text.js'
 import { decodeText } from './text.js'
 import { type Document, parseYaml } from './yaml.js'
@@ -10,10 +11,12 @@ export interface Source {
   /** Relative to the root. */
   file: string
   text: string
+  doubt?: Doubt
 }
 
 /** One side's files, by the paths that a config gives. Errors about a path have no location. */
 export class Sources {
+  readonly doubts = gatherDoubts()
   protected readonly texts = new Map<string, string>()
   private readonly documents = new Map<string, Document>()
 
@@ -44,7 +47,7 @@ export class Sources {
     const text = this.texts.get(file) ?? this.readOnce(file)
     if (text === undefined) return undefined
     this.texts.set(file, text)
-    return { file, text }
+    return { file, text, doubt: this.doubts.doubt }
   }
 
   read(path: string): Source {
@@ -60,8 +63,8 @@ export class Sources {
   }
 }
 
-function parseData({ file, text }: Source): Document {
-  if (!/\.json$/i.test(file)) return parseYaml(text, file)
+function parseData({ file, text, doubt }: Source): Document {
+  if (!/\.json$/i.test(file)) return parseYaml(text, file, doubt)
   // JSON is YAML too, and only that parser knows the lines.
   const withLines = once(() => parseYaml(text, file))
   return { ...parseJsonText(text, file), locate: (...path) => withLines().locate(...path) }

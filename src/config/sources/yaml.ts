@@ -16,6 +16,7 @@ import { ConfigError } from '../../core/errors.js'
 import { getOrCreate } from '../../primitives/scheduling.js'
 import type { Json } from '../../text/json.js'
 import { exactNumber, printsAsTyped, type Readings } from './as-typed.js'
+import type { Doubt } from './doubts.js'
 import { MAX_ALIAS_EXPANSION, MAX_NESTING } from './limits.js'
 import { type Locate, lineFinder } from './located.js'
 
@@ -28,18 +29,18 @@ export interface Document extends Readings {
 export class CutTextError extends ConfigError {}
 
 /** The file's one document; null when it is empty. */
-export function parseYaml(text: string, file: string): Document {
-  const [first, second] = parseYamlDocuments(text, file)
+export function parseYaml(text: string, file: string, doubt?: Doubt): Document {
+  const [first, second] = parseYamlDocuments(text, file, doubt)
   if (second) throw new ConfigError('a second YAML document starts here. Remove the "---" above it.', second.locate())
   return first ?? { value: null, asTyped: null, locate: () => ({ file }) }
 }
 
 /** The documents that are not empty. */
-export function parseYamlDocuments(text: string, file: string): Document[] {
+export function parseYamlDocuments(text: string, file: string, doubt?: Doubt): Document[] {
   try {
     const events = parseEvents(text, { maxDepth: MAX_NESTING })
     const ends = measure(events, text)
-    refuseCutText(events, ends, text, file)
+    findCutText(events, ends, { text, file, doubt })
     let respelled = false
     const values = construct(events, text, (number) => {
       respelled ||= !printsAsTyped(number) && exactNumber(number) !== undefined
@@ -74,10 +75,17 @@ function remedyFor(reason: string, lines: string): string {
   return 'Check the indentation, and put text that holds ": " or starts with a symbol in quotes.'
 }
 
+/** A flag, a path or a model's id, which no text goes on from. */
+const SETTING = /^(true|false|null|\S*\w[:/.]\w\S*)$/i
+/** As in `# 4711`, `# A-1042?` and `# 4711 is late`. A comment such as `# 2 retries` counts something. */
+const NUMBER_ALONE = /^[A-Z-]*(\d{3}|\d+\s*($|[,.?!](?!\d)))/
+
 /** The messages quote nothing, as the text may be a holdout case's. */
-function refuseCutText(events: Event[], ends: Int32Array, text: string, file: string): void {
+function findCutText(events: Event[], ends: Int32Array, source: { text: string; file: string; doubt?: Doubt }): void {
+  const { text, file, doubt } = source
+  const lineAt = lineFinder(text)
   const refuse = (problem: string, offset: number) => {
-    throw new CutTextError(problem, { file, line: lineFinder(text)(offset) })
+    throw new CutTextError(problem, { file, line: lineAt(offset) })
   }
   const isEmpty = (index: number) => events[index]?.type === EVENT_ID.SCALAR && offsetOf(events[index]) < 0
   events.forEach((event, index) => {
@@ -90,17 +98,24 @@ function refuseCutText(events: Event[], ends: Int32Array, text: string, file: st
       }
     }
     if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || isEmpty(index)) return
-    const [, colon, rest] = /^(:?) #([\p{L}\d].*)/u.exec(text.slice(event.valueEnd)) ?? []
-    if (rest === undefined) return
+    const [, colon, gap, rest] = /^(:?) #( ?)([\p{L}\d].*)/u.exec(text.slice(event.valueEnd)) ?? []
+    if (rest === undefined || (colon && !isEmpty(index + 1))) return
     const own = text.slice(event.valueStart, event.valueEnd)
     // `channel: #general`, `order #4711` and `what a game #win` are text. `model: x #cheap` and `n: 1 #2` are not.
-    const isText = colon
-      ? isEmpty(index + 1) && /^(\d|\S+$)/.test(rest)
-      : /\s/.test(own) || (/^\d/.test(rest) && /\p{L}/u.test(own))
-    if (isText)
+    const isText = colon ? /^(\d|\S+$)/.test(rest) : /\s/.test(own) || (/^\d/.test(rest) && /\p{L}/u.test(own))
+    if (isText && !gap)
       refuse(
         'YAML drops this line from " #" on. Put the text in quotes or, if that is a comment, a space after the "#".',
         event.valueEnd,
+      )
+    // `fix #bug` and `order # 4711` may be either.
+    if (!colon && /\p{L}/u.test(own) && !SETTING.test(own) && (!gap || NUMBER_ALONE.test(rest)))
+      doubt?.(
+        'YAML drops the line from " #" on. Put the text in quotes or, if that is a comment, two spaces before the "#".',
+        {
+          file,
+          line: lineAt(event.valueEnd),
+        },
       )
   })
 }
