@@ -5,6 +5,8 @@ import { readJudgement } from '../../src/checks/judges/judgement.js'
 test.each([
   ['{"reason":"fine","pass":true}', undefined, { pass: true, reason: 'fine' }],
   ['{"score":0}', undefined, { score: 0 }],
+  ['{"pass":false,"pass":false}', undefined, { pass: false }],
+  ['{"parts":[{"pass":true}],"pass":false}', undefined, { pass: false }],
   ['{"pass":"False"}', undefined, { pass: false }],
   [
     '```json\n{"reason":"a\nb, }", // why\n"pass":false, /* sure */\n}\n``` // done',
@@ -32,6 +34,9 @@ test.each([
   ['{"reason":"x"}', undefined],
   ['{"pass":"maybe","score":1}', undefined],
   ['{"score":7}', undefined],
+  ['{"pass":false,"reason":"x","pass":true}', undefined],
+  ['[{"Passed":true,"pass":false}]', undefined],
+  ['{"score":2,"score":9}', [1, 10]],
   ['{"reason":"x","pass":tru', undefined],
   ['{"score":"4/5"}', [1, 10]],
   ['```json\n{"pass":true}\n```\nis what it claims.\n{"pass":false}', undefined],

@@ -40,6 +40,17 @@ function repaired(source: string): Json | undefined {
   }
 }
 
+/** JSON.parse keeps the last of two equal keys, so each is made unique first. `source` may be broken, and then has none. */
+function contradictsItself(source: string): boolean {
+  const numbered = source.replace(/"((?:[^"\\]|\\.)*)"(\s*:)?/gs, (whole, key, colon, at) =>
+    colon ? `"${key} ${at}":` : whole,
+  )
+  const members = Object.entries([parseJson(numbered)].flat()[0] ?? {})
+  return [/^pass(ed)? \d+$/i, /^score \d+$/i].some(
+    (name) => new Set(members.flatMap(([key, value]) => (name.test(key) ? String(value).toLowerCase() : []))).size > 1,
+  )
+}
+
 function verdictOf(reply: JsonObject, scale: JudgeScale | undefined): Reading {
   const field = (name: RegExp) => Object.entries(reply).find(([key]) => name.test(key))?.[1] ?? undefined
   const [low, high] = scale ?? [0, 1]
@@ -62,6 +73,7 @@ export function readJudgement(text: string, scale: JudgeScale | undefined): Read
   function read({ start, end }: JsonSpan): Reading {
     if (GOES_ON.test(text.slice(end))) return { objection: 'its JSON is broken' }
     const source = text.slice(start, end)
+    if (contradictsItself(source)) return { objection: 'it holds grades that differ' }
     const [reply, ...more] = [parseJson(source) ?? repaired(source)].flat()
     return isJsonObject(reply) && more.length === 0 ? verdictOf(reply, scale) : { objection: 'its JSON is broken' }
   }

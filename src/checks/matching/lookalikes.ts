@@ -22,6 +22,17 @@ export function plainly(text: string): string {
     .normalize()
 }
 
+/** Markdown's emphasis and code marks: `**` anywhere, the others where they touch one end of a word. */
+const EMPHASIS = /\*\*|~~|(?<![\p{L}\p{N}])[*_`]{1,3}(?=\S)|(?<=\S)[*_`]{1,3}(?![\p{L}\p{N}])/gu
+
+/** The running text that a reader sees: no emphasis, and one space for spaces and a wrapped line. A paragraph still ends. */
+export function runningText(text: string): string {
+  return text
+    .replace(/(?<!\\)\\n/g, '\n')
+    .replace(EMPHASIS, '')
+    .replace(/\s+(?:> )?/g, (gap) => (/\n.*\n/s.test(gap) ? gap : ' '))
+}
+
 /** A check for such a text, as for `’` or an ASCII comma, is about those very characters. */
 export const isPunctuation = (text: string): boolean => /^[\p{P}\s]+$/u.test(text)
 

@@ -33,10 +33,13 @@ function counting(unit: string, count: Count, own = () => ({})): CheckType {
 const UNSPACED = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}]/u
 const segmenter = once(() => new Intl.Segmenter('en', { granularity: 'word' }))
 
+/** A dash or an ellipsis parts two words without a space. In `10–20` it does not. */
+const BETWEEN_WORDS = /[\s—―…]+|--+|\.{3}|(?<!\d)–|–(?!\d)/
+
 /** A bullet or a dash on its own is no word, unless `symbols` count. */
 function countWords(text: string, { symbols }: { symbols?: boolean }): number {
   let count = 0
-  for (const run of text.match(/\S+/g) ?? []) {
+  for (const run of text.split(symbols ? /\s+/ : BETWEEN_WORDS).filter(Boolean)) {
     if (!UNSPACED.test(run)) count += Number(symbols || /[\p{L}\p{N}]/u.test(run))
     else {
       // The segmenter's time is quadratic in the length of what it is given.

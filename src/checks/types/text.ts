@@ -5,7 +5,7 @@ import { ConfigError } from '../../core/errors.js'
 import { amount, filledText, flag, text, textList } from '../definition/arguments.js'
 import { type CheckType, checkType, fail, pass } from '../definition/check-type.js'
 import { readAlike, shouldBe } from '../matching/contrast.js'
-import { isPunctuation, matchText, plainly, type TextOptions } from '../matching/lookalikes.js'
+import { isPunctuation, matchText, plainly, runningText, type TextOptions } from '../matching/lookalikes.js'
 import { excerpt, quote, quoteList } from '../matching/quote.js'
 import { userRegex } from '../matching/user-regex.js'
 
@@ -25,7 +25,10 @@ const trimmed = (value: string, { trim }: { trim?: boolean }, how: Trim = 'trim'
 function finds(given: string, wanted: string, options: TextOptions, forbids: boolean, method: Search = 'includes') {
   // A YAML block ends in a line break, which is no part of the phrase that it forbids.
   const phrase = forbids && /\p{L}/u.test(wanted) ? wanted.replace(/(?<=\S)\n$/, '') : wanted
-  return matchText(given, phrase, { ...options, lookalikes: true }, (answer, part) => answer[method](part))
+  const isIn = (text: string) =>
+    matchText(text, phrase, { ...options, lookalikes: true }, (answer, part) => answer[method](part))
+  // A demanded text may be for a program to read. A forbidden one is there however it is laid out.
+  return isIn(given) || (forbids && !isPunctuation(phrase) && isIn(runningText(given)))
 }
 
 /** A check that looks for one text in the answer. `trim` takes off the spaces that do not count. */
