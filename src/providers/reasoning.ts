@@ -11,10 +11,10 @@ type Markers = readonly [opening: RegExp, closing: RegExp, kind?: 'token' | 'tag
 
 const FAMILIES: Record<string, Markers> = {
   'DeepSeek, Qwen, GLM, Seed, MiniMax and most others': [
-    /<(?:\w+[:|_])?think(?::\w+)?>/,
-    /<\/(?:\w+[:|_])?think(?::\w+)?>/,
+    /<(?:\w+[:|_])?think(?::\w+)?>/i,
+    /<\/(?:\w+[:|_])?think(?::\w+)?>/i,
   ],
-  prompted: [/<thinking>/, /<\/thinking>/, 'tag'],
+  prompted: [/<thinking>/i, /<\/thinking>/i, 'tag'],
   'gpt-oss': [
     /(?:<\|start\|>assistant)?(?:<\|channel\|>(?:analysis|commentary)(?:<\|message\|>)?|analysis<\|message\|>)/,
     /(?:<\|end\|>\s*)?(?:<\|start\|>assistant)?<\|channel\|>final(?:(?: ?<\|constrain\|>| )?\w{0,20}<\|message\|>)?/,
@@ -46,7 +46,7 @@ const ANY_MARKER = new RegExp(
   Object.values(FAMILIES)
     .flatMap(([opening, closing]) => [opening.source, closing.source])
     .join('|'),
-  's',
+  'is',
 )
 
 /** What some of them put around the answer that follows. */
@@ -54,17 +54,27 @@ const BEFORE_ANSWER = /^\s*(?:<\|(?:START_RESPONSE|START_TEXT|begin_of_solution|
 const AFTER_ANSWER =
   /(?:<\|(?:return|end|eot|end_message|content_model_end_sampling|END_RESPONSE|END_TEXT|end_of_solution|close\|>\w+<\|sep)\|>\s*|\[END FINAL RESPONSE\]\s*|<turn\|>\s*){1,4}$/
 
-/** Whether the answer only names the marker between these texts: in a code fence, JSON, quotation marks or a sentence. */
-function isMention(before: string, after: string): boolean {
+const IN_SENTENCE = /[\p{L},:] [(*]*$/u
+const lastLine = (text: string): string => text.slice(text.lastIndexOf('\n') + 1)
+
+/** Whether what follows this text is in a code fence, JSON or quotation marks. */
+function isQuoted(before: string): boolean {
   // Reasoning may speak of "```json" without opening a fence.
   const fenced = before.split('```')
   if (fenced.length % 2 === 0 && /^([\w+#-]*[ \r]*\n|[^\n]*$)/.test(fenced.at(-1) ?? '')) return true
-  const line = before.slice(before.lastIndexOf('\n') + 1)
-  if (line.trim() === '') return false
-  if (/^\s*(\{\s*"|\[\s*["{])/.test(before) || /[\s(=[]r?["'`]$/.test(before)) return true
-  // A model ends its reasoning after a sentence or a line, not between two words.
-  return /[\p{L},:] [(*]*$/u.test(line) && /^( [\p{Ll}(]|[.,;:)*?]|$)/u.test(after)
+  return lastLine(before).trim() !== '' && (/^\s*(\{\s*"|\[\s*["{])/.test(before) || /[\s(=[]r?["'`]$/.test(before))
 }
+
+/** A model ends its reasoning after a sentence or a line, not between two words. */
+const namesMarker = (before: string, after: string): boolean =>
+  IN_SENTENCE.test(lastLine(before)) && /^( [\p{Ll}(]|[.,;:)*?]|$)/u.test(after)
+
+/** Whether a pair is shown and not used: the answer announces it, or has it in a sentence with no sentence inside. */
+function showsPair(before: string, inside: string): boolean {
+  if (/:[*_]*$|\b(example|format|like this)\b/i.test(lastLine(before.trimEnd()))) return true
+  return IN_SENTENCE.test(lastLine(before)) && !/([\p{L}\d][.!?。]|\n) ?$/u.test(inside)
+}
+
 /** Each pass may search the whole text, which without a cap would be quadratic. */
 const MOST_THOUGHTS = 32
 
@@ -83,14 +93,12 @@ function takeThought(text: string, [opening, closing, kind = 'token']: Markers) 
   if (!open && !close) return undefined
   const before = text.slice(0, (open ?? close)?.index)
   const leads = open && before.trim() === '' && (close || kind !== 'words')
-  const standsApart = !open || (close && /\n[ \t]*$/.test(before))
+  const reasoning = text.slice(open ? open.index + open[0].length : 0, close?.index)
   const after = close ? text.slice(close.index + close[0].length) : ''
-  if (!leads && (kind !== 'token' || !standsApart || isMention(before, after))) return undefined
-  return {
-    leads,
-    reasoning: text.slice(open ? open.index + open[0].length : 0, close?.index),
-    text: (open ? before : '') + after.trimStart(),
-  }
+  const isMention = () => isQuoted(before) || (open ? showsPair(before, reasoning) : namesMarker(before, after))
+  if (!leads && (kind !== 'token' || !close || isMention())) return undefined
+  const kept = open ? before : ''
+  return { leads, reasoning, text: kept + (/\S$/.test(kept) ? after : after.trimStart()) }
 }
 
 /**
