@@ -120,3 +120,45 @@ test('no label turns incomplete into a pass', async () => {
   const reply = await run(event, { env: { OPENAI_API_KEY: '' }, inputs: { 'max-cost': '0' } })
   expect(reply).toMatchObject({ code: 3, outputs: { verdict: 'incomplete' } })
 })
+
+describe("a triager's label in place of a maintainer's", () => {
+  async function replaced() {
+    const story = await failingPullRequest()
+    const labelled = story.pull.label(ACCEPT)
+    expect((await story.run(labelled)).code).toBe(0)
+    story.pull.unlabel(ACCEPT)
+    story.pull.label(ACCEPT, 'triager')
+    return { ...story, labelled }
+  }
+
+  test("does not let a re-run of the maintainer's job accept again", async () => {
+    const { run, pull, labelled } = await replaced()
+    expect((await run(labelled, { attempt: 2 })).code).toBe(1)
+    expect((await run(pull.enqueue())).code).toBe(1)
+  })
+
+  test('does not carry the acceptance over a push that dropped their runs', async () => {
+    const { run, pull } = await replaced()
+    expect((await run(pull.push({ 'README.md': 'Docs' }))).code).toBe(1)
+  })
+})
+
+test('the label is found behind pages of other events, and a later removal too', async () => {
+  const { run, pull } = await failingPullRequest()
+  const churn = () => Array.from({ length: 60 }, () => [pull.label('bug'), pull.unlabel('bug')])
+  churn()
+  pull.label(ACCEPT)
+  churn()
+  expect((await run(pull.label('docs'))).code).toBe(0)
+  pull.unlabel(ACCEPT)
+  pull.label(ACCEPT, 'triager')
+  expect((await run(pull.label('later'))).code).toBe(1)
+})
+
+test('the job of a push that was still queued when the label came takes nothing back', async () => {
+  const { run, pull } = await failingPullRequest()
+  const queued = pull.push({ 'README.md': 'Docs' })
+  await run(pull.label(ACCEPT))
+  expect((await run(queued)).code).toBe(0)
+  expect((await run(pull.enqueue())).code).toBe(0)
+})

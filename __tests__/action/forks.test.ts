@@ -80,6 +80,15 @@ test("under workflow_run, the label approves only its maintainer's run of the co
   await withheld('maintainer')
 })
 
+test('of two pull requests from one branch, the run is for the one that has the label', async () => {
+  const { github, run } = await shop({ inProcess: true })
+  const pull = github.openPullRequest(breaking('banana'), FORK)
+  const twin = { ...github.api.pulls.get(1), number: 2, labels: [] }
+  github.api.pulls = new Map([[2, twin], ...github.api.pulls])
+  pull.label(RUN)
+  expect(changes(await run(pull.workflowRun('maintainer')))).toEqual({ banana: 'regressed' })
+})
+
 test("Dependabot's run is told where its key goes, and with one it comments and stores as any other", async () => {
   const { github, model, run } = await shop({ http: true, reply: keyed, inProcess: true })
   const pull = github.openPullRequest(breaking('banana'), { author: DEPENDABOT })

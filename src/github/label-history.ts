@@ -7,9 +7,31 @@ import { doubtAboutLabeller } from './write-access.js'
 /** Such as `base_ref_changed` and `head_ref_force_pushed`. */
 const MOVED = /_ref_|base_change/
 
+/** Who added the label that is there now, and whether a branch was replaced since. Undefined where the API does not tell. */
+export async function lastLabelling(api: Api, pull: PullRequest, label: string) {
+  const query = { ...api.repository, issue_number: pull.number, per_page: 100 }
+  const events = await api.attempt((client) => client.paginate(client.rest.issues.listEvents, query)).catch(() => [])
+  const index = events.findLastIndex((entry) => 'label' in entry && entry.label?.name === label)
+  const last = events[index]
+  if (last?.event !== 'labeled' || !last.actor) return undefined
+  const moved = events.slice(index).some(({ event }) => MOVED.test(event))
+  return { by: last.actor.login, at: Date.parse(last.created_at), moved }
+}
+
+/** By the server's clock, as a commit's own date is whatever its author says. Undefined once there is another head. */
+async function pushedAt(api: Api, { head }: PullRequest): Promise<number | undefined> {
+  const [owner, repo] = head.repo?.full_name.split('/') ?? []
+  if (!owner || !repo) return undefined
+  const query = { owner, repo, ref: `refs/heads/${head.ref}`, per_page: 1 }
+  const activity = await api.attempt((client) => client.rest.repos.listActivities(query)).catch(() => undefined)
+  const push = activity?.data[0]
+  return push?.after === head.sha ? Date.parse(push.timestamp) : undefined
+}
+
 /**
- * Who put a label on the present head, for a run that is not the label's own: GitHub drops a pending run when another
- * event comes, and a fork's run can store nothing. Undefined unless the API shows that the label came after the last push.
+ * Who added a label, for a run that is not the label's own: GitHub drops a pending run when another event comes, and a
+ * fork's run can store nothing. A writer's counts only when the API shows that it came after the last push. Anyone
+ * else's counts against the label whenever it came, as the writer's label must have been taken off before.
  */
 export async function labellingOf(
   job: Job,
@@ -17,21 +39,10 @@ export async function labellingOf(
   pull: PullRequest,
   label: string,
 ): Promise<Labelling | undefined> {
-  const [owner, repo] = pull.head.repo?.full_name.split('/') ?? []
-  if (!owner || !repo) return undefined
-  const history = api.attempt((client) =>
-    Promise.all([
-      client.paginate(client.rest.issues.listEvents, { ...api.repository, issue_number: pull.number, per_page: 100 }),
-      // The time of the push is the server's. A commit's own date is whatever its author says.
-      client.rest.repos.listActivities({ owner, repo, ref: `refs/heads/${pull.head.ref}`, per_page: 1 }),
-    ]),
-  )
-  const [events, pushes] = await history.catch(() => [])
-  const push = pushes?.data[0]
-  const last = events?.findLast((entry) => MOVED.test(entry.event) || ('label' in entry && entry.label?.name === label))
-  if (last?.event !== 'labeled' || !last.actor || push?.after !== pull.head.sha) return undefined
-  const [by, at] = [last.actor.login, Date.parse(last.created_at)]
-  if (!(Date.parse(push.timestamp) < at)) return undefined
+  const [labelling, pushed] = await Promise.all([lastLabelling(api, pull, label), pushedAt(api, pull)])
+  if (!labelling) return undefined
+  const { by, at, moved } = labelling
   const doubt = await doubtAboutLabeller(job, api, by)
-  return doubt && !doubt.denied ? undefined : { by, at, mayWrite: !doubt }
+  if (doubt) return doubt.denied ? { by, at, mayWrite: false } : undefined
+  return !moved && pushed !== undefined && pushed < at ? { by, at, mayWrite: true } : undefined
 }

@@ -1,7 +1,7 @@
 import { ConfigError } from '../core/errors.js'
 import { type Api, readPullRequest } from './api.js'
 import type { Job } from './job.js'
-import { labellingOf } from './label-history.js'
+import { labellingOf, lastLabelling } from './label-history.js'
 import { labelsOf, type Payload, type PullRequest, payloadField } from './payloads.js'
 import type { CheckTask, Task } from './task.js'
 import { doubtAboutLabeller } from './write-access.js'
@@ -33,13 +33,22 @@ function checkTask(job: Job, api: Api, pull: PullRequest, circumstances: EventFa
       stacked: Boolean(pull.stack),
       labels,
       labelled,
-      labellingOf: (label) => labellingOf(job, api, pull, label),
+      labellingOf: async (label) =>
+        labels.includes(label) || (await hasLabelNow(api, pull, label))
+          ? labellingOf(job, api, pull, label)
+          : undefined,
       readOnly: fork,
       byDependabot: outsider && !fork,
       asData,
     },
     head: { number, commit: head.sha, readOnly: fork && !asData, approved: asData?.approved ?? false },
   }
+}
+
+/** The events may lag behind a removal, so the pull request itself is asked. */
+async function hasLabelNow(api: Api, { number }: PullRequest, label: string): Promise<boolean> {
+  const labels = await readPullRequest(api, number).then(labelsOf, (): string[] => [])
+  return labels.includes(label)
 }
 
 const isFork = ({ head, base }: PullRequest) => !head.repo || head.repo.full_name !== base.repo?.full_name
@@ -65,11 +74,13 @@ export async function pullRequestTask(job: Job, api: Api, payload: Payload): Pro
 
   const label = addedLabel(payload)
   const by = payload.sender?.login ?? job.actor
-  const [now, doubt] = await Promise.all([
+  const [now, doubt, latest] = await Promise.all([
     label || job.rerun ? readPullRequest(api, pull.number).catch(() => undefined) : undefined,
     label ? doubtAboutLabeller(job, api, by) : undefined,
+    label && job.rerun ? lastLabelling(api, pull, label) : undefined,
   ])
-  const reason = label && (staleness(job, label, pull, now) ?? doubt?.reason)
+  const replaced = latest && latest.by !== by ? `it has since been removed, and added by ${latest.by}` : undefined
+  const reason = label && (staleness(job, label, pull, now) ?? replaced ?? doubt?.reason)
   const ignored = label && reason ? { label, reason } : undefined
   const labelled = label && !ignored ? { label, by } : undefined
   const outsider = isOutsider(pull, [job.actor])
@@ -109,10 +120,12 @@ export async function workflowRunTask(job: Job, api: Api, payload: Payload): Pro
   const open = await api.attempt((client) =>
     client.paginate(client.rest.pulls.list, { ...api.repository, state: 'open', head, per_page: 100 }),
   )
-  const pull = open.find(
+  const candidates = open.filter(
     (candidate) =>
       candidate.head.sha === run.head_sha && candidate.head.repo?.full_name === run.head_repository?.full_name,
   )
+  // One branch can have a pull request into each of several bases.
+  const pull = candidates.find((candidate) => labelsOf(candidate).includes(RUN_LABEL)) ?? candidates[0]
   if (!pull) return { kind: 'skip', reason: `No open pull request has ${run.head_sha} as its head.` }
   const outsider = isOutsider(pull, [job.actor, run.actor?.login])
   const asked = labelsOf(pull).includes(RUN_LABEL) ? await labellingOf(job, api, pull, RUN_LABEL) : undefined

@@ -20,12 +20,14 @@ export async function readLabels(
 ): Promise<LabelDecision> {
   const standing = stored?.withdrawn ? undefined : stored
   if (subject.kind === 'local') return { offered: undefined, settle: () => ({}) }
-  const pull = subject.kind === 'pull-request' && subject.labels.includes(label) ? subject : undefined
-  const own = pull?.labelled?.label === label ? pull.labelled : undefined
-  const earlier = own ? undefined : await pull?.labellingOf?.(label)
+  const pull = subject.kind === 'pull-request' ? subject : undefined
+  const isOn = subject.labels?.includes(label)
+  const own = isOn && pull?.labelled?.label === label ? pull.labelled : undefined
+  // An event's labels may be older than a stored acceptance, so they alone do not take one back.
+  const earlier = !own && (isOn || standing) ? await pull?.labellingOf?.(label) : undefined
   // The label was added after all that is stored, so its own run stored nothing, and this one acts in its place.
   const missed = earlier && earlier.at > (standing?.at ?? 0) ? earlier : undefined
-  if (subject.labels?.includes(label) === false || missed?.mayWrite === false) {
+  if ((isOn === false && !earlier?.mayWrite) || missed?.mayWrite === false) {
     const toStore: Acceptance | undefined = standing && { ...standing, at: session.startedAt, withdrawn: true }
     return { offered: undefined, settle: () => ({ toStore }) }
   }
