@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { config, reworded, shop, shopFiles, shout } from '../action/shop.js'
+import { config, reworded, shop, shopFiles, shopInProcess, shout } from '../action/shop.js'
 import { evaluate, promptgate } from '../support/bundle.js'
 import { fakeGitHub } from '../support/github.js'
 import { modelServer } from '../support/model-server.js'
@@ -89,7 +89,10 @@ test("a fork's own run does not pass an answer whose leak it cannot see", async 
   const pull = github.openPullRequest(reworded(), { fork: true, author: 'stranger' })
   const approved = await run(github.asTarget(pull.label('promptgate:run')), { env: { WHATEVER: SECRET } })
   expect(approved.outputs.verdict).toBe('fail')
-  expect((await run(pull.opened())).outputs.verdict).toBe('incomplete')
+  expect(approved.summary).toContain('it stays incomplete')
+  const own = await run(pull.opened())
+  expect(own.outputs.verdict).toBe('incomplete')
+  expect(own.summary).toContain('running it again will not help')
 })
 
 test("a fork that changes no request gets its verdict from a baseline's masked answers", async () => {
@@ -97,6 +100,7 @@ test("a fork that changes no request gets its verdict from a baseline's masked a
   await run(github.pushed('main'), { env: { WHATEVER: SECRET } })
   const pull = github.openPullRequest({ 'README.md': 'More.' }, { fork: true, author: 'stranger' })
   expect((await run(pull.opened())).outputs.verdict).toBe('pass')
+  expect((await run(pull.push(reworded()))).summary).toContain('Running this check again then gives the verdict')
 })
 
 test("a fork's approved run hides the values of the config's envPath", async () => {
@@ -201,4 +205,55 @@ test('an error while the config loads holds no value of its envPath', async () =
   })
   const { stderr } = await promptgate(folder, ['run'], {})
   expect(stderr).toContain('refused ***')
+})
+
+test('nor one that is written in the config, or that a check or a template of the suite fails on', async () => {
+  const { github, run } = await shopInProcess({ baseline: false })
+  const inline = (more, extra) => ({
+    'promptgate.yaml': config(extra).replace(
+      'cases: cases.jsonl',
+      `cases:\n      - { word: a, expected: A }\n      - id: quinceberry\n        word: quinceberry(\n        expected: B\n        holdout: true\n${more}`,
+    ),
+  })
+  const pull = github.openPullRequest({})
+  for (const files of [
+    inline('        checks: [{ regex: "quinceberry(" }]'),
+    inline('', '    checks: [{ regex: "{{ word }}" }]'),
+    { ...inline(''), 'prompt.md': '{% if word != "a" %}{{ word | int }}{% endif %}' },
+  ]) {
+    const { stdout, summary } = await run(pull.push(files))
+    expect(summary).toContain('may quote a holdout case')
+    expect(leaks({ stdout, summary, api: JSON.stringify(github.api.requests) }, ['quinceberry'])).toEqual([])
+  }
+  expect((await run(pull.push(inline('', '    trails: 2')))).summary).toContain('trails')
+})
+
+test('an answer that holds one mask gets another when a second value becomes a secret', async () => {
+  const first = 'Hw52Pn18Tc63Ye90Ua27'
+  const reply = (request) => (/Loudly/.test(request.system) ? `${first} ${SECRET}` : shout(request))
+  const { github, run } = await shopInProcess({ reply })
+  const pull = github.openPullRequest(reworded())
+  await run(pull.opened(), { env: { ONE: first } })
+  const merged = await run(pull.merge(), { env: { ONE: first, TWO: SECRET } })
+  expect(merged.calls).toBe(0)
+  expect(leaks(storedIn(github.origin, 'refs/promptgate/*/branch*'), PIECES)).toEqual([])
+  expect(leaks(storedIn(github.origin, 'refs/promptgate/*/branch*'), ['*** ***'])).not.toEqual([])
+})
+
+test("a token that only the model knows is paid for once under each of the model's keys", async () => {
+  const model = await modelServer(() => `Try ghp_${SECRET}.`)
+  const { folder } = temporaryRepository(suite({ checks: [{ regex: 'ghp_Z\\w{23}' }] }))
+  const run = runner(folder, model)
+  expect([await run({}), await run({})]).toEqual([
+    [1, 1],
+    [1, 1],
+  ])
+  expect(await run({ OPENAI_API_KEY: 'sk-another-0123456789abcdef' })).toEqual([1, 2])
+  // This one could be guessed, so nothing is kept under it.
+  const weak = { OPENAI_API_KEY: 'sk-1234' }
+  expect([await run(weak), await run(weak)]).toEqual([
+    [1, 3],
+    [1, 4],
+  ])
+  expect(leaks(filesUnder(join(folder, '.promptgate')), PIECES)).toEqual([])
 })

@@ -14,8 +14,8 @@ export function filesUnder(folder) {
 }
 
 /** The text of each object that a clone of `refs/promptgate/` would get, by its id and path. */
-export function storedIn(origin) {
-  const objects = git(origin, 'rev-list', '--objects', '--glob=refs/promptgate/*').split('\n').filter(Boolean)
+export function storedIn(origin, refs = 'refs/promptgate/*') {
+  const objects = git(origin, 'rev-list', '--objects', `--glob=${refs}`).split('\n').filter(Boolean)
   const read = (id) => execFileSync('git', ['cat-file', '-p', id], { cwd: origin, env: cleanEnvironment })
   return Object.fromEntries(objects.map((line) => [line, unpacked(read(line.slice(0, 40)))]))
 }

@@ -71,8 +71,10 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
     // An earlier version may have stored reasoning as part of the text.
     const answer = opened && withoutReasoning(opened, 'model' in request ? request.model : undefined)
     if (!stored || !answer || objection?.(answer) !== undefined) return undefined
-    // One that was stored as it came may hold what has since become a secret.
-    used.set(key, opened === stored ? sealing.seal(answer, request) : stored)
+    // It may hold what has since become a secret. Otherwise it keeps its masks, also those that this run would not make.
+    const asStored = { ...stored, stop: answer.stop }
+    const isOutdated = () => !makesDo && sealing.seal(asStored, request) !== asStored
+    used.set(key, opened === stored || isOutdated() ? sealing.seal(answer, request) : stored)
     return answer
   }
 

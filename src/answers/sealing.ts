@@ -6,6 +6,7 @@ import { inJson, PASSPHRASE } from '../secrets/environment.js'
 import { HIDDEN, type Secrets } from '../secrets/mask.js'
 import { type Quote, quotesIn } from '../secrets/parts.js'
 import { mapTextsAndKeys, parseJson } from '../text/json.js'
+import { LOCKED, lock, unlock } from './locked-tokens.js'
 
 /** Answers are scored as they came. This stands between them and all that is stored. */
 export interface Sealing {
@@ -14,6 +15,8 @@ export interface Sealing {
   open(stored: StoredAnswer, request: Request, makesDo?: boolean): Answer | undefined
   /** The secrets that answers have held. */
   met: ReadonlySet<string>
+  /** The stored answers that went unused because their secrets could not be filled in. */
+  lapsed: ReadonlySet<string>
 }
 
 /** Only who has a holdout case's request can read its answer. The fingerprint is another hash, and does not give the key. */
@@ -51,15 +54,17 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
   const byName = new Map([...named].map(([variable, secret]) => [nameFor(variable, secret), secret]))
   const names = new Map([...byName].reverse().map(([name, secret]) => [secret, name]))
   const met = new Set<string>()
+  const lapsed = new Set<string>()
 
   // Where a secret stood is noted beside the text. A mark within it could be forged by a model, and would be filled in.
-  function hide(answer: Answer, asked: string): StoredAnswer {
+  function hide(answer: Answer, request: Request): StoredAnswer {
+    const asked = requestText(request)
     const hidden: NonNullable<StoredAnswer['hidden']> = []
     const sent = [...met].filter((secret) => asked.includes(inJson(secret)))
     // The request comes first: it is the same in every run, whatever the variables have become.
     function nameOf(secret: string): string {
       const at = asked.indexOf(inJson(secret))
-      return at < 0 ? (names.get(secret) ?? '') : `@${at}+${inJson(secret).length}`
+      return at < 0 ? (names.get(secret) ?? lock(secret, request, named) ?? '') : `@${at}+${inJson(secret).length}`
     }
     const masked = mapTextsAndKeys(answer, (text, place) => {
       const found: Quote[] = []
@@ -84,11 +89,12 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
 
   function seal(answer: Answer, request: Request): StoredAnswer {
     const mayHoldOne = met.size > 0 || answer.toolCalls || Object.values(answer).some(holdsOne)
-    const stored = mayHoldOne ? hide(answer, requestText(request)) : answer
+    const stored = mayHoldOne ? hide(answer, request) : answer
     return request.confidential ? encrypted(stored, request) : stored
   }
 
-  function secretNamed(name: string, asked: string): string | undefined {
+  function secretNamed(name: string, request: Request, asked: string): string | undefined {
+    if (name.startsWith(LOCKED)) return unlock(name, request, named)
     const [, at, length] = IN_REQUEST.exec(name) ?? []
     if (at === undefined) return byName.get(name)
     return parseJson(`"${asked.slice(Number(at), Number(at) + Number(length))}"`)?.toString()
@@ -99,11 +105,13 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
     if (!stored?.hidden) return stored as Answer | undefined
     const { hidden, ...masked } = stored
     const asked = requestText(request)
-    const secrets = hidden.map(([, , , name]) => secretNamed(name, asked))
+    const secrets = hidden.map(([, , , name]) => secretNamed(name, request, asked))
     for (const secret of secrets) if (secret && mask(secret) !== secret) met.add(secret)
     // Another length means that the variable has become something else, and was perhaps never what the answer meant.
-    if (hidden.some(([, , length], index) => secrets[index]?.length !== length))
+    if (hidden.some(([, , length], index) => secrets[index]?.length !== length)) {
+      lapsed[makesDo ? 'delete' : 'add'](digest(JSON.stringify(stored)))
       return makesDo ? (masked as Answer) : undefined
+    }
     return mapTextsAndKeys(masked as Answer, (text, place) =>
       hidden.reduce(
         (whole, [where, at], index) =>
@@ -113,5 +121,5 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
     )
   }
 
-  return { seal, open, met }
+  return { seal, open, met, lapsed }
 }

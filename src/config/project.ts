@@ -13,6 +13,8 @@ export interface LoadOptions {
   code: CodeRunner
   /** Told of the values of a config's `.env` files before any code runs with them. Gives the mask for errors' text. */
   hide?(variables: Environment): Mask
+  /** For what goes wrong after the load, and changes no result. */
+  warn?(text: string): void
   /** When loading the base: lets unchanged prompt functions be taken from the head. */
   head?: Project
 }

@@ -19,10 +19,5 @@ export function noticesFor({ subject, ignored }: CheckTask, outcome: Outcome): s
       `To approve calls for this commit, a maintainer reviews it, then ${how}, or starts this workflow by hand.`,
     )
   }
-  if (subject.asData.approved && (subject.readOnly || subject.byDependabot) && outcome.verdict !== 'incomplete') {
-    notices.push(
-      "This run took only prompts and cases from the pull request. Re-run the pull request's own check to update it.",
-    )
-  }
   return notices
 }

@@ -72,6 +72,18 @@ describe('extensions', () => {
     expect(read()).toBe('beforeAll beforeEachs1 beforeEachs2 s2 afterEachs2 beforeEachs3 s3 afterEachs3 afterAll')
   })
 
+  test('a hook that reads scores is named, and so is its failure', async () => {
+    const hook = `exports.hook = (event, context) => {
+      if (event === 'afterEach') throw new Error('took ' + typeof context.result.latencyMs)
+      if (event === 'afterAll') context.results[0].gradingResult.pass
+    }`
+    const files = { ...hooked({ providers: ['file://app.js'] }), 'hooks.js': hook }
+    const { code, stdout, stderr } = await run({ ...files, 'app.js': provider("return { output: 'yes' }") })
+    expect(code).toBe(0)
+    expect(stdout).toContain('hooks.js reads "results", "gradingResult"')
+    expect(stderr).toMatch(/"afterEach" hook failed.*took number.*"afterAll" hook failed.*TypeError/s)
+  })
+
   test('an assertion is never scored against another value than the call had', async () => {
     const tests = [{ assert: [{ type: 'not-contains', value: '{{session}}' }] }]
     const files = { ...hooked({ providers: ['file://app.js'], tests }), 'hooks.js': opening }

@@ -48,6 +48,8 @@ export interface Evaluated extends Gated {
   collectedOnly: boolean
   /** The secrets that its answers held. */
   secretsMet?: ReadonlySet<string>
+  /** It had stored answers whose secrets it could not fill in. */
+  lackedSecrets?: boolean
 }
 
 const CHECKPOINT_MS = 60_000
@@ -144,6 +146,7 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
     answers: ledger.used,
     collectedOnly: run.onlyCollects === true && ofShards.length === 0,
     secretsMet: sealing.met,
+    lackedSecrets: sealing.lapsed.size > 0,
   }
 }
 

@@ -1,18 +1,52 @@
 import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { ConfigError } from '../../core/errors.js'
+import { member } from '../../config/sources/as-typed.js'
+import type { Path } from '../../config/sources/located.js'
+import { decodeText } from '../../config/sources/text.js'
+import { parseYaml } from '../../config/sources/yaml.js'
+import { ConfigError, type Location, onConfigError } from '../../core/errors.js'
+import { isJsonObject, type Json } from '../../text/json.js'
 import type { Place } from './locate.js'
 
-/** An error in a file of cases may quote one. Cases that do not load cannot say which are held out, so their text must. */
-export function withoutHoldout(error: unknown, { root, configPath }: Place): unknown {
-  const location = error instanceof ConfigError ? error.location : undefined
-  if (!location || location.file === configPath) return error
-  const path = resolve(root, location.file)
-  const text = statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : ''
-  const row = location.file.endsWith('.jsonl') && location.line ? text.split('\n')[location.line - 1] : text
-  if (!/hold[-_ ]?out/i.test(row ?? '')) return error
+const HOLDOUT = /hold[-_ ]?out/i
+/** How an error in a suite's check or in a template says which case it met. */
+const FOR_CASE = /for case ".*?" \((.+?)(?::(\d+))?\), /gs
+
+/** The paths to each record that is marked as held out, and to all within it. */
+function heldOutPaths(value: Json | undefined, path: Path = [], isWithin = false): Path[] {
+  const keys = typeof value === 'object' ? Object.keys(value ?? {}) : []
+  const isMarked = isJsonObject(value) && typeof path.at(-1) === 'number' && keys.some((key) => HOLDOUT.test(key))
+  const inner = keys.flatMap((key) =>
+    heldOutPaths(member(value, key), [...path, Array.isArray(value) ? Number(key) : key], isWithin || isMarked),
+  )
+  return isWithin || isMarked ? [path, ...inner] : inner
+}
+
+/** Cases that do not load cannot say which are held out, so their text must. */
+function mayBeHeldOut({ file, line }: Location, { root, configPath }: Place): boolean {
+  const path = resolve(root, file)
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false
+  const text = onConfigError(
+    () => decodeText(readFileSync(path), file),
+    () => '',
+  )
+  if (!HOLDOUT.test(file.endsWith('.jsonl') && line ? (text.split('\n')[line - 1] ?? '') : text)) return false
+  if (file !== configPath) return true
+  // Most errors in a config are about its settings, and are worth showing.
+  const isInCase = () => {
+    const { value, locate } = parseYaml(text, file)
+    return heldOutPaths(value).some((inner) => locate(...inner).line === line)
+  }
+  return onConfigError(isInCase, () => true)
+}
+
+/** An error at a case, or about one, may quote it. */
+export function withoutHoldout(error: unknown, place: Place): unknown {
+  if (!(error instanceof ConfigError)) return error
+  const cases = [...error.problem.matchAll(FOR_CASE)].map(([, file = '', line]) => ({ file, line: Number(line) }))
+  if (![...cases, error.location].some((location) => location && mayBeHeldOut(location, place))) return error
   return new ConfigError(
     'this error may quote a holdout case, and is not shown. To see it, run "promptgate run --dry-run" on your machine.',
-    location,
+    error.location,
   )
 }

@@ -99,7 +99,8 @@ export async function withSession<Done>(
       session.secrets = secrets()
       return mask
     }
-    return { configPath, env, code, hide, ...side }
+    const warn = (text: string) => options.onWarning?.(mask(text))
+    return { configPath, env, code, hide, warn, ...side }
   }
 
   const fromFiles = dotenvValues([root, join(root, dirname(configPath))])

@@ -33,7 +33,7 @@ export function openConfig({ value, locate }: Document, sources: Sources): Confi
 /** `onPrivilege` is told of each before it is used, and may throw. */
 export function startReading(
   config: ConfigNode,
-  { env: outerEnv, code: runner, configPath, head, hide = createMask }: LoadOptions,
+  { env: outerEnv, code: runner, configPath, head, hide = createMask, warn }: LoadOptions,
   onPrivilege?: (what: Privilege, value: Json | undefined, locate: Locate) => void,
 ): Reading {
   const diagnostics = new Diagnostics()
@@ -72,7 +72,7 @@ export function startReading(
     ),
     headCodeVersion: head && (() => ofHead?.codeVersion()),
   }
-  reading.hooks = readHooks(reading)
+  reading.hooks = readHooks(reading, warn)
   return reading
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Answer } from '../../../core/answer.js'
 import type { Case } from '../../../core/case.js'
+import { messageOf } from '../../../core/errors.js'
 import { digest } from '../../../core/fingerprint.js'
 import { canonicalJson } from '../../../text/json.js'
 import type { Reading } from '../reading/reading.js'
@@ -26,15 +27,19 @@ export function aroundCalls(request: Requesting, delayMs: number, reading: Readi
       const made = fields ? await request({ ...testCase, fields }) : planned
       if (made.kind !== 'target') throw new Error('A hook changed the kind of a request.')
       let answer: Answer | undefined
+      let failure = {}
       try {
         answer = await made.target.answer(made.input)
         if (delayMs > 0) await sleep(delayMs)
         return answer
+      } catch (error) {
+        failure = { error: messageOf(error), success: false }
+        throw error
       } finally {
         const response = answer ? responseOf(answer) : {}
+        const spent = { latencyMs: answer?.latencyMs ?? 0, cost: answer?.cost ?? 0 }
         const result = { response, vars: fields ?? testCase.fields, testCase: test, namedScores: {}, metadata: {} }
-        // As in promptfoo, its failure does not touch the result.
-        await hooks?.run('afterEach', { test, result }).catch(() => {})
+        await hooks?.runAfter('afterEach', { test, result: { ...result, ...spent, ...failure } })
       }
     }
 

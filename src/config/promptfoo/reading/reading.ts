@@ -30,6 +30,8 @@ export interface Hooks {
   version: string
   /** Calls them in order. Gives the context as they left it, or rejects with a CallError. */
   run(event: HookEvent, context: JsonObject): Promise<JsonObject>
+  /** Never rejects: as in promptfoo, a failure does not touch the result. */
+  runAfter(event: HookEvent, context: JsonObject): Promise<unknown>
 }
 
 /** What the parts of one load share. */

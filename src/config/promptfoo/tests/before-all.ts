@@ -28,9 +28,7 @@ export async function beforeAll(
     defaultTest: { vars: {}, assert: [], options: {}, metadata: {}, ...usual.mapping() },
   } satisfies JsonObject
   reading.afterAll = once(() =>
-    hooks
-      .run('afterAll', { suite: before, config: config.mapping(), prompts: before.prompts, results: [] })
-      .catch(() => {}),
+    hooks.runAfter('afterAll', { suite: before, config: config.mapping(), prompts: before.prompts, results: [] }),
   )
   reading.code.beforeClose(reading.afterAll)
 
