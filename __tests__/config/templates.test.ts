@@ -192,3 +192,13 @@ test('keeps the order of shared mappings, and of those that an earlier case did 
   const suite = await loadSuite({ vars: { shared: { y: 1, b: 2 } }, variants: { v: { user } }, cases })
   expect(await promptsOf(suite)).toEqual(['yb za', 'yb az'])
 })
+
+test.each([
+  ['{{ 1 / n }}', { n: 0 }, 'it divides by zero. Test the divisor'],
+  ['{{ "a" ~ rows[0].gone }}', { rows: [{}] }, 'Test for it with "is defined"'],
+  ['{% autoescape true %}{% endautoescape %}', {}, 'write {{ value | e }}'],
+  ['{% for n in t recursive %}{% set p = p ~ n %}{% endfor %}', { t: [], p: '' }, 'Set another name'],
+  ['{{ a | join }}{{ b | join }}', { a: { x: 1, y: 2 }, b: { y: 2, x: 1 } }, 'Write them as lists of pairs'],
+])('%s would not be sent as written, and is refused with a remedy', async (user, fields, remedy) => {
+  expect(await problemOf(suiteWith(user, fields))).toContain(remedy)
+})

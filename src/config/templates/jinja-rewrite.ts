@@ -26,8 +26,8 @@ const asWritten = (tokens: Token[]): string =>
  * The same template, such that MiniJinja renders it as Jinja2 would. Its binding has no loader and no hook for printing,
  * lets undefined values through filters, sorts mappings, and shares one scope among the turns of a loop.
  */
-export function rewrite(source: string, name: string, include: Include) {
-  const found: Analysis & { filters: string[] } = { uses: [], locals: [], filters: [] }
+export function rewrite(source: string, name: string, include: Include, isFilter: (name: string) => boolean) {
+  const found: Analysis = { uses: [], locals: [] }
   const blocks: string[] = []
 
   function statement(open: string, tokens: Token[], close: string): string {
@@ -35,16 +35,21 @@ export function rewrite(source: string, name: string, include: Include) {
     const binding = (word: string) => tokens.findIndex(({ text }) => text === word) + 1 || tokens.length
     const kept = keyword === 'for' ? binding('in') : keyword === 'set' ? binding('=') : 1
     const [head, rest] = [tokens.slice(0, kept), tokens.slice(kept)]
+    // Here an inner level would see what the outer one has set.
+    const wasRead = () => [...found.uses.map(({ path }) => path.join('.')), ...flat(rest)].includes(second)
+    if (keyword === 'set' && blocks.includes('recursive') && !second.includes('.') && wasRead())
+      throw new ConfigError(`a recursive loop sets "${second}", which was read before. Set another name.`)
+    if (keyword === 'autoescape' && !/^false$/i.test(second))
+      throw new ConfigError('in place of "autoescape", write {{ value | e }}.')
     found.locals.push(...flat(head.slice(1)).filter(isVariable))
     if (keyword === 'for') {
-      blocks.push(keyword)
+      blocks.push(rest.at(-1)?.text === 'recursive' ? 'recursive' : keyword)
       const end = rest.findIndex(({ text }) => text === 'if' || text === 'recursive')
       const items = expression(rest.splice(0, end === -1 ? rest.length : end), true)
       return `${open} set _v = (${items}) %}{% ${asWritten(head)} ${inOrder('_v')} ${expression(rest)} %}{% with ${close}`
     }
-    if (keyword === 'if') blocks.push(keyword)
-    const endsTurn = /^(?:else|endfor|endif)$/.test(keyword) && blocks.pop() === 'for'
-    if (keyword === 'else') blocks.push(keyword)
+    const endsTurn = /^(?:else|endfor|endif)$/.test(keyword) && /for|recursive/.test(blocks.pop() ?? '')
+    if (keyword === 'if' || keyword === 'else') blocks.push(keyword)
     if (endsTurn) return `${open} endwith %}{% ${keyword} ${close}`
     if (keyword === 'with') found.locals.push(...flat(rest.filter((_, index) => rest[index + 1]?.text === '=')))
     if (/^(?:set|if|elif|with)$/.test(keyword))
@@ -70,7 +75,7 @@ export function rewrite(source: string, name: string, include: Include) {
       const follows = inner ? /^[\w"'([{|.]/.test(near(-1)) && !KEYWORD.test(near(-1)) : /^(?:[|.]|is\s)/.test(text)
       let value = (follows && parts.pop()) || ''
       const comma = inner?.findIndex((token) => token.text === ',') ?? -1
-      if (text.startsWith('|')) found.filters.push(text.slice(1))
+      if (text.startsWith('|') && !isFilter(text.slice(1))) throw new Error(`filter not found: ${text.slice(1)}`)
       if (inner && near(-1) === '.get' && comma > 0) {
         const [key, fallback] = [expression(inner.slice(0, comma)), expression(inner.slice(comma + 1))]
         value = `(${value.slice(0, -'.get'.length)}[${key}]|default(${fallback}))`
@@ -80,11 +85,15 @@ export function rewrite(source: string, name: string, include: Include) {
       else if (isVariable(text) && near(1) !== '(' && near(1) !== '=') value = variable(near, looped && index === 0)
       else value = text === '|items' ? `(${value}|_items or ${value}|items)` : `${value} ${text}`
       // This filter's result has no length, so it cannot be indexed from its end.
-      if (text === '|split' ? near(1) !== '(' : inner && near(-1) === '|split') value += '|list'
+      const applied = inner ? near(-1) : near(1) !== '(' && text
+      if (applied === '|split') value += '|list'
+      // A whole number comes back from our own filter as an integer.
+      if (applied === '|round')
+        value = `(${value}|float if ${value.slice(0, value.lastIndexOf('|round'))} is float else ${value})`
       // `prepared` repeats its operand, which a macro's call would not bear.
       const calls = follows ? !/^(?:\.get|\|d|\|default|dict)$/.test(near(-1)) : flat(inner ?? []).includes('(')
       const mayBeMapping = text === '(' ? !calls : /^[[{.]/.test(text) || isVariable(text)
-      parts.push(mayBeMapping ? prepared(value, near, parts.at(-1)) : value)
+      parts.push(mayBeMapping ? prepared(value, near, parts.at(-1)?.trim()) : value)
     }
     return parts.join(' ')
   }
@@ -93,8 +102,11 @@ export function rewrite(source: string, name: string, include: Include) {
     const value = expression(inner)
     if (before === '.join') return `(${inOrder(`(${value})`)})`
     // `_written` notes the order of a new mapping's keys.
-    const keys = inner.filter((_, index) => inner[index + 1]?.text === (open === '{' ? ':' : '='))
-    const names = keys.map(({ text }) => (open === '{' ? text.replace(/^[^\w"'].*/, 'none') : `"${text}"`))
+    const names = inner.flatMap(({ text }, end) => {
+      if (text !== (open === '{' ? ':' : '=')) return []
+      const key = inner.slice(inner.findLastIndex((token, at) => at < end && token.text === ',') + 1, end)
+      return open === '{' ? asWritten(key) : `"${asWritten(key)}"`
+    })
     if (open === '{' && names.length > 1) return `({${value} } if [${names}]|_written)`
     return before === 'dict' && names.length > 1 ? `(${value}, **({} if [${names}]|_written))` : bracketed(open, value)
   }
@@ -123,8 +135,9 @@ export function rewrite(source: string, name: string, include: Include) {
 function prepared(value: string, near: Near, before?: string): string {
   const joined = near(1) === '~' || (before === '~' && !/^[|.([]/.test(near(1)))
   if (/^[[.]/.test(near(0)) && (joined || (near(1).startsWith('|') && !OPTIONAL.test(near(1)))))
-    value = `(${value} if ${value} is defined else 0|_absent)`
-  if (joined || near(1) === '|string') return `(${value}|_print if ${value} is mapping else ${value})`
+    value = `(${value} if ${value} is defined else ${value}.absent)`
+  if (joined || near(1) === '|string')
+    return `(${value}|_print if ${value} is mapping or ${value} is none else ${value})`
   if (near(1) === '|join')
     value = `(${value}|map("_print") if ${value} is sequence and ${value}|select("mapping")|list else ${value})`
   return ITERATES.test(near(1)) ? inOrder(value) : value

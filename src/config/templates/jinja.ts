@@ -1,5 +1,6 @@
 import { Environment } from 'minijinja-js'
-import { canonicalJson, type Json, type JsonObject } from '../../text/json.js'
+import { once } from '../../primitives/scheduling.js'
+import { canonicalJson, type Json, type JsonObject, mapValues } from '../../text/json.js'
 import { exactNumber, printed } from '../sources/as-typed.js'
 import { TEMPLATE_FUEL } from '../sources/limits.js'
 import type { Engine, OnUndefined } from './engine.js'
@@ -12,9 +13,12 @@ function fromEngine(value: unknown): Json {
   return typeof value === 'bigint' ? Number(value) : ((value ?? null) as Json)
 }
 
+/** Null stands for mappings that differ only in their order. */
 function indexByContent(value: Json, index = new Map<string, Json>()): Map<string, Json> {
   if (typeof value !== 'object' || value === null) return index
-  index.set(canonicalJson(value), value)
+  const content = canonicalJson(value)
+  const isTwin = index.has(content) && JSON.stringify(index.get(content)) !== JSON.stringify(value)
+  index.set(content, isTwin ? null : value)
   for (const inner of Object.values(value)) indexByContent(inner, index)
   return index
 }
@@ -29,13 +33,26 @@ const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"'
 const escapeHtml = (value: unknown) => asText(value).replace(/[&<>"']/g, (sign) => `&${ENTITIES[sign]};`)
 const keySet = (keys: unknown[]) => JSON.stringify(keys.map(String).sort())
 
+/** As Python's: a value that lies exactly halfway goes to the even side. */
+function round(value: unknown, { precision = 0, method }: Record<string, unknown>): number {
+  if (typeof value !== 'number') throw new Error('"round" needs a number')
+  const [digits, scale] = [Number(precision), 10 ** Number(precision)]
+  if (method === 'ceil' || method === 'floor') return Math[method](value * scale) / scale
+  if (digits < 0) return round(value / 10 ** -digits, {}) * 10 ** -digits
+  const isHalf = Math.abs(value * 2 ** (digits + 1)) % 2 === 1
+  return isHalf ? (2 * Math.round((value * scale) / 2)) / scale : Number(value.toFixed(digits))
+}
+
 /** MiniJinja. `vars` are converted once, not for each case. */
 export function startJinja(vars: JsonObject): Engine {
   const environment = new Environment()
   Object.assign(environment, { debug: false, fuel: TEMPLATE_FUEL, undefinedBehavior: 'strict' })
   environment.enablePyCompat()
-  const unshared = new Set(Object.keys(vars))
-  let sharedIndex: Map<string, Json> | undefined
+  environment.addTest('lower', (text: unknown) => /^\P{Lu}*$/u.test(asText(text)) && /\p{Ll}/u.test(asText(text)))
+  environment.addTest('upper', (text: unknown) => /^\P{Ll}*$/u.test(asText(text)) && /\p{Lu}/u.test(asText(text)))
+  environment.addTest('sequence', (value: unknown) => typeof value === 'string' || value instanceof Object)
+  for (const [name, value] of Object.entries(vars)) environment.addGlobal(name, value)
+  const sharedIndex = once(() => indexByContent(vars))
   /** The order of keys in the mappings that a template has made. */
   const orders = new Map<string, string[]>()
   let run: { context: JsonObject; onUndefined: OnUndefined; index?: Map<string, Json>; failure?: unknown }
@@ -44,12 +61,14 @@ export function startJinja(vars: JsonObject): Engine {
   function original(value: Json): Json {
     if (typeof value !== 'object' || value === null) return value
     run.index ??= indexByContent(run.context)
-    sharedIndex ??= indexByContent(vars)
     const content = canonicalJson(value)
-    const given = run.index.get(content) ?? sharedIndex.get(content)
+    const given = (run.index.has(content) ? run.index : sharedIndex()).get(content)
+    if (given === null)
+      throw new Error('two mappings differ only in the order of their keys. Write them as lists of pairs')
     if (given || Array.isArray(value)) return given ?? (value as Json[]).map(original)
     const keys = orders.get(keySet(Object.keys(value))) ?? Object.keys(value)
-    return Object.fromEntries(keys.map((key) => [key, original(value[key] ?? null)]))
+    // A plain object would put keys that are numbers first.
+    return new Proxy(mapValues(value, original), { ownKeys: () => [...new Set(keys)] })
   }
   const json = (value: unknown) => original(fromEngine(value))
 
@@ -62,12 +81,12 @@ export function startJinja(vars: JsonObject): Engine {
   }
 
   const ours: Record<string, (value: unknown, ...args: unknown[]) => unknown> = {
-    _print: (value, isFloat) => printed(json(value)) + (isFloat && /^-?\d+$/.test(String(value)) ? '.0' : ''),
+    _print(value, isFloat) {
+      if (isFloat && !Number.isFinite(value)) throw new Error('it divides by zero. Test the divisor with {% if %}')
+      return printed(json(value)) + (isFloat && /^-?\d+$/.test(String(value)) ? '.0' : '')
+    },
     _number: (text) => exactNumber(String(text)) ?? text,
     _undefined: (path, usedIn) => run.onUndefined(String(path).split('.'), String(usedIn)),
-    _absent() {
-      throw new Error('undefined value')
-    },
     _written: (keys) => Boolean(orders.set(keySet(keys as unknown[]), (keys as unknown[]).map(String))),
     _keys: (map) => reordered(map).map(([key]) => key),
     _values: (map) => reordered(map).map(([, value]) => value),
@@ -77,6 +96,7 @@ export function startJinja(vars: JsonObject): Engine {
       const { indent = 0 } = named(args, 'indent')
       return JSON.stringify(json(value), null, indent === true ? 2 : Number(indent))
     },
+    round: (value, ...args) => round(value, named(args, 'precision', 'method')),
     e: escapeHtml,
     escape: escapeHtml,
     title: (text) =>
@@ -103,12 +123,9 @@ export function startJinja(vars: JsonObject): Engine {
     add(name, source, include) {
       // First as it was written, so that a syntax error is about the user's own text.
       environment.addTemplate(name, source)
-      const { text, filters, ...analysis } = rewrite(source, name, include)
-      const unknown = filters.find((filter) => !environment.evalExpr('filter is filter', { filter }))
-      if (unknown) throw new Error(`filter not found: ${unknown}`)
+      const isFilter = (filter: string) => environment.evalExpr('filter is filter', { filter })
+      const { text, ...analysis } = rewrite(source, name, include, isFilter)
       environment.addTemplate(name, text)
-      for (const { path } of analysis.uses)
-        if (path[0] && unshared.delete(path[0])) environment.addGlobal(path[0], vars[path[0]])
       return analysis
     },
     render(name, context, onUndefined) {

@@ -40,7 +40,7 @@ export interface Dialect {
   lenient?: boolean
 }
 
-type Added = Analysis & { name: string; location: Location; included: Map<Added, PromptPart> }
+type Added = Analysis & TemplateSource & { name: string; included: Added[] }
 
 /** For an output that is yet to come: it can be printed, looped over and computed with. */
 export const STAND_IN = '1'
@@ -144,9 +144,10 @@ export class Templates {
     const { engine } = this
     if (!engine) throw new Error('The template engine was not started.')
     const top = this.add(source, engine)
-    const included = new Map(top.included)
-    for (const [inner] of included) for (const [added, part] of inner.included) included.set(added, part)
-    const all = [top, ...included.keys()]
+    const reached = new Set([top])
+    for (const { included } of reached) for (const inner of included) reached.add(inner)
+    const all = [...reached]
+    const includes = all.slice(1).map(({ text, location }) => ({ label: location.file, text, location }))
     const [uses, locals] = [all.flatMap((added) => added.uses), all.flatMap((added) => added.locals)]
     const names = rootsOf({ uses })
     const render = (scope: Scope) => {
@@ -163,7 +164,7 @@ export class Templates {
         throw this.explained(error, top, `for case "${id}" (${formatLocation(location)}), `)
       }
     }
-    return { location: top.location, uses, locals, includes: [...included.values()], render }
+    return { location: top.location, uses, locals, includes, render }
   }
 
   private add({ text, location }: TemplateSource, engine: Engine): Added {
@@ -172,7 +173,7 @@ export class Templates {
     const name = `template-${location.line === undefined ? `x${Buffer.from(location.file).toString('hex')}` : this.count++}`
     const known = this.added.get(name)
     if (known) return known
-    const added: Added = { name, location, uses: [], locals: [], included: new Map() }
+    const added: Added = { name, text, location, uses: [], locals: [], included: [] }
     this.added.set(name, added)
     const include = (path: string | undefined, optional: boolean) => {
       if (path === undefined)
@@ -180,9 +181,8 @@ export class Templates {
       const found = sources.find(path) ?? sources.find(path, posix.dirname(location.file))
       if (!found && optional) return 'absent'
       const { file, text } = found ?? sources.read(path)
-      const part = { label: file, text, location: { file } }
-      const inner = this.add(part, engine)
-      added.included.set(inner, part)
+      const inner = this.add({ text, location: { file } }, engine)
+      added.included.push(inner)
       return inner.name
     }
     try {
