@@ -72,6 +72,7 @@ test.each([
   [{ 'not-contains': 'a\nb' }, 'a b'],
   [{ 'not-contains': 'you are' }, 'Thank you\n\nare there more?'],
   [{ 'not-contains': 'userid' }, 'user_id'],
+  [{ 'not-contains': 'a b' }, 'a > b'],
   [{ 'not-contains': '23' }, '2*3'],
   [{ 'not-contains': ' ' }, 'a\nb'],
   [{ words: { max: 2 } }, 'well-known 10–20'],

@@ -30,7 +30,7 @@ export function runningText(text: string): string {
   return text
     .replace(/(?<!\\)\\n/g, '\n')
     .replace(EMPHASIS, '')
-    .replace(/\s+(?:> )?/g, (gap) => (/\n.*\n/s.test(gap) ? gap : ' '))
+    .replace(/(?:\s{2,}|[^\S ])(?:(?<=\n)> )?/g, (gap) => (/\n.*\n/s.test(gap) ? gap : ' '))
 }
 
 /** A check for such a text, as for `’` or an ASCII comma, is about those very characters. */

@@ -22,13 +22,19 @@ const withTrim = <Argument extends z.ZodType>(argument: Argument) => ({ ...withC
 const trimmed = (value: string, { trim }: { trim?: boolean }, how: Trim = 'trim') =>
   trim === false ? value : value[how]()
 
+// A list of phrases is held against one answer after another.
+let latest = { given: '', running: '' }
+
 function finds(given: string, wanted: string, options: TextOptions, forbids: boolean, method: Search = 'includes') {
   // A YAML block ends in a line break, which is no part of the phrase that it forbids.
   const phrase = forbids && /\p{L}/u.test(wanted) ? wanted.replace(/(?<=\S)\n$/, '') : wanted
   const isIn = (text: string) =>
     matchText(text, phrase, { ...options, lookalikes: true }, (answer, part) => answer[method](part))
+  if (isIn(given)) return true
   // A demanded text may be for a program to read. A forbidden one is there however it is laid out.
-  return isIn(given) || (forbids && !isPunctuation(phrase) && isIn(runningText(given)))
+  if (!forbids || isPunctuation(phrase)) return false
+  if (latest.given !== given) latest = { given, running: runningText(given) }
+  return latest.running !== given && isIn(latest.running)
 }
 
 /** A check that looks for one text in the answer. `trim` takes off the spaces that do not count. */
