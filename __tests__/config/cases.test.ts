@@ -73,6 +73,7 @@ test.each([
   ['c.tsv', 'q\texpected.n\na\t1,250', 'c.tsv:2: "1,250" may have a thousands separator or a decimal mark'],
   ['c.jsonl', '{"q":{"q":"q"}}\n{"checks":[{"q":"}"}],"q":1,"checks":[]}', 'c.jsonl:2: the key "checks" is here twice'],
   ['c.json', '[{"q":1},\n{"q":1,\n"q" :2}]', 'c.json:3: the key "q" is here twice'],
+  ['c.tsv', 'q\texpected.n\na\t12,5\nb\t3.400', 'c.tsv:3: "3.400" may have a thousands separator'],
   ['c.jsonl', '{"q":NaN}', 'Write null in place of NaN'],
   ['c.yaml', '- id: 1\n  q:\u00a0x\n  expected: x', 'no-break spaces'],
   ['c.csv', Buffer.from('q,expected\ncafé,x', 'latin1'), 'c.csv:2: this line is not UTF-8'],

@@ -48,3 +48,10 @@ test('a prompt may read two spellings, and a default assertion a column "expecte
   const suite = await from('t.csv', 'Q,expected\na,x', { prompts: ['{{q}}{{Q}}'], defaultTest })
   expect([await promptsOf(suite), await passes(suite.cases[0], 'x')]).toEqual([['a'], true])
 })
+
+test('a variable that no test has is sent empty, as by promptfoo, and named', async () => {
+  const files = { ...config({ tests: 'file://t.csv', prompts: ['{{q}}:{{text}}'] }), 't.csv': 'q,__expected\na,x' }
+  const { suites, warnings } = await load(files)
+  expect(await promptsOf(suites[0])).toEqual(['a:'])
+  expect(warnings).toEqual([expect.stringContaining('no test has the variable "text"')])
+})

@@ -6,12 +6,13 @@ import { MAX_NESTING, refuseTooMany } from '../sources/limits.js'
 import { lineFinder } from '../sources/located.js'
 import type { Source } from '../sources/sources.js'
 import { type Document, parseYamlDocuments } from '../sources/yaml.js'
+import type { NumberStyle } from './table-numbers.js'
 
 /** One record of a file of cases or answers. */
 export interface DataRow extends Readings<JsonObject> {
   location: Location
-  /** Of the table that it is from. It tells how the numbers in its cells are written. */
-  separator?: string
+  /** Of the table that it is from. */
+  numbers?: NumberStyle
 }
 
 export const ROW_FILE = /\.(jsonl|ndjson|json|ya?ml|csv|tsv)$/i

@@ -9,29 +9,30 @@ import type { Source } from '../sources/sources.js'
 import { CutTextError, parseYaml } from '../sources/yaml.js'
 import { looksLikePython, pythonAsJson } from './python-literal.js'
 import { readTable } from './table.js'
-import { numberIn } from './table-numbers.js'
+import { type NumberStyle, numberIn, showsDecimalComma } from './table-numbers.js'
 
 /** A table's rows as records. A column named `a.b` is the field `b` of `a`. */
 export function tableRows(
   source: Source,
   columns: readonly string[],
-): (Readings & { location: Location; separator: string })[] {
+): (Readings & { location: Location; numbers: NumberStyle })[] {
   const { file, doubt } = source
   const { header, headerLine, rows, separator } = readTable(source, columns)
   refuseTooMany(rows.length, { file })
   const paths = header.map((name) => pathOf(name.trim(), columns))
   refuseClashes(paths, { file, line: headerLine })
+  const numbers = { separator, showsDecimalComma: rows.some(({ cells }) => cells.some(showsDecimalComma)) }
   return rows.map(({ cells, line }) => {
     const location = { file, line }
     const value: JsonObject = {}
     const asTyped: JsonObject = {}
     paths.forEach((path, index) => {
-      const cell = path.length > 0 ? readCell(cells[index] ?? '', path, { separator, location, doubt }) : undefined
+      const cell = path.length > 0 ? readCell(cells[index] ?? '', path, { numbers, location, doubt }) : undefined
       if (!cell) return
       put(value, path, cell.value)
       put(asTyped, path, cell.asTyped)
     })
-    return { value, asTyped, location, separator }
+    return { value, asTyped, location, numbers }
   })
 }
 
@@ -65,20 +66,21 @@ function put(record: JsonObject, [key = '', ...rest]: string[], value: Json): Js
 }
 
 interface CellPlace {
-  separator: string
+  numbers: NumberStyle
   location: Location
   doubt?: Doubt
 }
 
 /** Undefined leaves the field out. */
 function readCell(text: string, path: string[], place: CellPlace): Readings | undefined {
-  const { separator, location, doubt } = place
+  const { numbers, location, doubt } = place
   const [field] = path
   const holdsQuotes = /^\s*(\[\s*)?[[{]\s*["'“]/.test(text)
   // An answer can be the very text `[1 2]`, and a cell of checks is YAML.
   const mayBePython = field === 'expected' ? holdsQuotes : field !== 'checks'
   if (/^\s*([[{]|\(['"].*,)/.test(text)) {
-    for (const json of mayBePython ? [text, pythonAsJson(text)] : [text]) {
+    for (const respell of mayBePython ? [String, pythonAsJson] : [String]) {
+      const json = respell(text)
       const data = dataIn(json, text)
       if (!data) continue
       const key = repeatedKey(json)?.key
@@ -101,7 +103,7 @@ function readCell(text: string, path: string[], place: CellPlace): Readings | un
       location,
     )
   }
-  if (field === 'expected' && path.length > 1) return { value: scalarIn(text, separator, location), asTyped: text }
+  if (field === 'expected' && path.length > 1) return { value: scalarIn(text, numbers, location), asTyped: text }
   if (text === '' && (field === 'expected' || field === 'checks')) return undefined
   return field === 'checks' ? checksIn(text, place) : { value: text, asTyped: text }
 }
@@ -128,8 +130,8 @@ function checksIn(text: string, { location, doubt }: CellPlace): Readings {
 }
 
 /** What the cell means where the answer's field is not text. */
-function scalarIn(text: string, separator: string, location: Location): Json {
+function scalarIn(text: string, numbers: NumberStyle, location: Location): Json {
   if (/^(null)?$/i.test(text)) return null
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true'
-  return numberIn(text, separator, location) ?? text
+  return numberIn(text, numbers, location) ?? text
 }

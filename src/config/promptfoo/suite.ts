@@ -17,7 +17,7 @@ import { adopter } from './tests/adopt.js'
 import { beforeAll } from './tests/before-all.js'
 import { caseReader } from './tests/cases.js'
 import { identify } from './tests/identity.js'
-import { refuseNearMisses } from './tests/near-misses.js'
+import { neverGiven, refuseNearMisses } from './tests/near-misses.js'
 import type { TestCase } from './tests/test-case.js'
 import { readTests } from './tests/tests.js'
 import { buildVariant } from './variants.js'
@@ -43,6 +43,13 @@ async function variablesRead(prompts: NamedPrompt[], providers: Provider[], case
     providers.some(({ id }) => isCode(id) || isHttp(id)) ||
     cases.some(({ calling }) => calling.provider || calling.output)
   for (const testCase of cases) refuseNearMisses(testCase, reads, seesAll)
+  for (const { text, location } of prompts.filter(({ code }) => !code)) {
+    for (const name of neverGiven(text, cases).filter((name) => reads.has(name)))
+      reading.config.sources.doubts.doubt(
+        `no test has the variable "${name}", so it is empty in this prompt.`,
+        location,
+      )
+  }
   return seesAll ? undefined : reads
 }
 

@@ -54,11 +54,11 @@ function firstOf(fields: JsonObject, names: string[]): Json | undefined {
   return names.map((name) => fields[name]).find((value) => value !== undefined && value !== null)
 }
 
-function toAnswer({ value, asTyped, location, separator = ',' }: DataRow): Answer {
+function toAnswer({ value, asTyped, location, numbers = { separator: ',' } }: DataRow): Answer {
   function amount(written: Json | undefined): number | undefined {
     const text = String(written).trim()
     if (!/\p{Nd}/u.test(text)) return undefined
-    const number = numberIn(text.replace(/^\$\s*|\s*(ms|\$|USD|tokens)$/g, ''), separator, location)
+    const number = numberIn(text.replace(/^\$\s*|\s*(ms|\$|USD|tokens)$/g, ''), numbers, location)
     if (number !== undefined) return number >= 0 ? number : undefined
     throw new ConfigError(`"${text}" is not a number of dollars, milliseconds or tokens. Write it as in 1250.5.`)
   }

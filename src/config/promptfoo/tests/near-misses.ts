@@ -20,3 +20,9 @@ export function refuseNearMisses(testCase: TestCase, reads: ReadonlySet<string>,
       throw entry.error(`${problem} Name it in the file's first line, and quote the cells that hold a comma.`)
   }
 }
+
+/** The `{{ names }}` of a prompt that no test has. One with tags may set them itself, or test for them. */
+export function neverGiven(prompt: string, cases: TestCase[]): string[] {
+  const names = prompt.includes('{%') ? [] : (prompt.match(/(?<=\{\{\s*)[A-Za-z_]\w*(?=\s*\}\})/g) ?? [])
+  return [...new Set(names)].filter((name) => !cases.some(({ fields }) => name in fields))
+}
