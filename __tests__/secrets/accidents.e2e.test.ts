@@ -178,6 +178,8 @@ test('the Action does not quote a holdout case that fails to load', async () => 
   expect(summary).toContain('cases.jsonl:1')
   expect(leaks({ stdout, summary, api: JSON.stringify(github.api.requests) }, ['quinceberry'])).toEqual([])
   expect((await run(pull.push(broken(undefined)))).summary).toContain('quinceberry')
+  const fork = github.openPullRequest(broken(true), { fork: true, author: 'stranger' })
+  expect((await run(fork.workflowRun(), { inProcess: true })).summary).toContain('may quote a holdout case')
 })
 
 test("an http provider's error is not cut in the middle of a value of .env.local", async () => {

@@ -38,7 +38,10 @@ export function forkSides(session: Session, repository: Repository, subject: Sub
   }
   return {
     baseCommit: commits.then(({ base }) => ({ commit: base, name: subject.baseBranch, branch: subject.baseBranch })),
-    loadHead: async () => load({ files: await commitFiles(repository, (await commits).head) }),
+    async loadHead() {
+      session.headFiles = await commitFiles(repository, (await commits).head)
+      return load({ files: session.headFiles })
+    },
     loadBase: load,
   }
 }

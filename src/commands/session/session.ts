@@ -4,6 +4,7 @@ import { loadProject } from '../../config/load-project.js'
 import type { LoadOptions } from '../../config/project.js'
 import type { Environment } from '../../core/environment.js'
 import { ConfigError } from '../../core/errors.js'
+import type { Files } from '../../core/files.js'
 import type { Progress } from '../../core/outcome.js'
 import type { Project } from '../../core/suite.js'
 import { workTreeFiles } from '../../git/files/work-tree.js'
@@ -56,6 +57,8 @@ export interface Session extends Place {
   secrets: Secrets
   /** The values of `.env` files, under names that no setting has. */
   fromFiles: Environment
+  /** Set where the head is not the work tree. */
+  headFiles?: Files
   /** Plain text for the report. */
   notices: string[]
   /** By default the work tree's. Its `.env` values become secrets. */
@@ -105,6 +108,7 @@ export async function withSession<Done>(
 
   const fromFiles = dotenvValues([root, join(root, dirname(configPath))])
   const secrets = () => findSecrets({ ...fromFiles, ...env, JOB_TOKEN: ci?.credentials?.token })
+  const workTree = () => workTreeFiles(root, ci && trustingFlags(root))
   const session: Session = {
     options,
     root,
@@ -113,15 +117,14 @@ export async function withSession<Done>(
     secrets: secrets(),
     notices: [],
     fromFiles,
-    load: (side = { files: workTreeFiles(root, ci && trustingFlags(root)) }, loader = loadProject) =>
-      loader(loadOptions(side)),
+    load: (side = { files: workTree() }, loader = loadProject) => loader(loadOptions(side)),
     repository: once(openRepository),
     journal: () => (ci ? undefined : openJournal(join(root, dirname(configPath), '.promptgate'))),
   }
   try {
     return await work(session)
   } catch (thrown) {
-    const error = ci ? withoutHoldout(thrown, session) : thrown
+    const error = ci ? withoutHoldout(thrown, session.headFiles ?? workTree(), configPath) : thrown
     const { mask } = session.secrets
     throw error instanceof Error
       ? Object.assign(error, { message: mask(error.message), stack: mask(`${error.stack}`) })
