@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import ncc from '@vercel/ncc'
-import { transformSync } from 'esbuild'
+import { buildSync, transformSync } from 'esbuild'
 import { holdsPrices, withLazyPrices } from './price-chunk.mjs'
 import { viewerDefine } from './viewer.mjs'
 
@@ -50,7 +50,17 @@ const copy = (from, to, names) =>
   Object.fromEntries(names.map((name) => [`${to}/${name}`, readFileSync(join(from, name))]))
 const python = readdirSync('src/code/programs/python').filter((name) => name.endsWith('.py'))
 
+// A file of its own, since every Node process of a target loads it.
+const hooks = buildSync({
+  entryPoints: ['src/code/programs/node-hooks.ts'],
+  bundle: true,
+  platform: 'node',
+  target: 'node18',
+  write: false,
+})
+
 const files = {
+  'hooks.cjs': hooks.outputFiles[0].text,
   ...copy('src/code/programs/python', 'python', python),
   // It comes bundled, and bundling it again would break the `import()` with which it loads the user's packages.
   ...copy('node_modules/jiti', 'jiti', ['LICENSE', 'lib/jiti.mjs', 'dist/jiti.cjs', 'dist/babel.cjs']),

@@ -14,6 +14,8 @@ import { CodeFailure } from './programs/failure.js'
 import { wouldRunHead } from './programs/head-paths.js'
 import { programPath } from './programs/program-path.js'
 import type { WorkerCode } from './programs/protocol.js'
+import { keepingHooks } from './tracing/hooks.js'
+import { openTrace } from './tracing/trace.js'
 import { WorkerPool } from './workers/worker-pool.js'
 
 export interface RunnerOptions extends Side {
@@ -36,7 +38,22 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
   const pools = new Map<string, WorkerPool>()
   const limits = new Map<string, LimitFunction>()
   const unavailable = new Map<string, CallError>()
+  const traces = new Map<string, ReturnType<typeof openTrace>>()
   let closed = false
+
+  async function traced(code: Code, context: ExecutionContext, options: CodeOptions): Promise<ExecutionContext> {
+    const id = `${context.id} ${options.group}`
+    const trace = getOrCreate(traces, id, () => openTrace(context.root, context.env))
+    if (code.kind === 'command') trace.note('run', code.command)
+    await options.watch?.(trace)
+    return {
+      ...context,
+      id,
+      env: { ...context.env, ...trace.variables },
+      commandEnvironment: async () => ({ ...(await context.commandEnvironment()), ...trace.variables }),
+      localise: (command) => keepingHooks(context.localise(command)),
+    }
+  }
 
   function poolFor(code: WorkerCode, context: ExecutionContext, { owner, workers }: CodeOptions): WorkerPool {
     const pool = (name: string, program: () => Program) =>
@@ -57,6 +74,8 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
     try {
       throwIfStopped()
       context = await contextFor(options)
+      throwIfStopped()
+      if (options.group !== undefined) context = await traced(code, context, options)
       throwIfStopped()
       if (code.kind === 'command') return await runCommand(code, args, options, context)
       const located = 'path' in code ? { ...code, path: resolve(context.root, code.path) } : code
@@ -82,6 +101,7 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
     runner.signal.removeEventListener('abort', close)
     for (const pool of pools.values()) pool.close()
     await processes.close()
+    for (const trace of traces.values()) trace.close()
   }
   runner.signal.addEventListener('abort', close)
 

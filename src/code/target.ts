@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import type { Code, CodeRunner } from '../core/code.js'
+import type { Code, CodeOptions, CodeRunner } from '../core/code.js'
 import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
 import { digest } from '../core/fingerprint.js'
@@ -7,6 +7,7 @@ import type { Target } from '../core/request.js'
 import { canonicalJson, type Json } from '../text/json.js'
 import { codeShape, fromRoot, labelOf, pathsNamedBy, resolveCode } from './code-config.js'
 import { commandResult, readResult } from './target-result.js'
+import { createWatcher } from './tracing/watcher.js'
 
 const pattern = z.string().min(1)
 
@@ -28,12 +29,39 @@ export async function loadTarget(
   const { concurrency } = config
   const threads = concurrency !== 1
   const { code, options } = resolveCode(config, folder, files, 'answer')
-  const dependencies = await dependencyVersion(code, [config['depends-on']].flat(), folder, files)
+  const dependsOn = [config['depends-on']].flat()
+  const dependencies = await dependencyVersion(code, dependsOn, folder, files)
   const version = digest(canonicalJson([dependencies, config.setup]))
-  return createTarget(labelOf(code), version, async (input, onTime) => {
-    const result = await context.code.call(code, [input], { ...options, concurrency, threads, onTime })
+  return codeTarget({ code, version, files, folder, dependsOn }, async (input, watching) => {
+    const result = await context.code.call(code, [input], {
+      ...options,
+      concurrency,
+      threads,
+      group: version,
+      ...watching,
+    })
     return code.kind === 'command' ? commandResult(String(result)) : result
   })
+}
+
+interface TargetCode {
+  code: Code
+  version: string
+  files: Files
+  folder: string
+  /** Undefined when any file can change an answer. */
+  dependsOn?: string[]
+}
+
+/** A target that runs this side's files. `call` passes `watching` on to a CodeRunner, along with a `group`. */
+export function codeTarget(
+  { code, version, files, folder, dependsOn }: TargetCode,
+  call: (input: Json, watching: Partial<CodeOptions>) => Promise<Json>,
+): Target {
+  const listed = dependsOn?.map((entry) => entry.replace(/^(!?)(.*)/s, (_, not, path) => not + fromRoot(folder, path)))
+  const { watch, ranOwnCode } = createWatcher(files, [...(listed ?? ['.']), ...('path' in code ? [code.path] : [])])
+  const target = createTarget(labelOf(code), version, (input, onTime) => call(input, { onTime, watch }))
+  return { ...target, answer: async (input) => ({ ...(await target.answer(input)), ranOwnCode: ranOwnCode() }) }
 }
 
 /** A hash of which code this is, of its own files and of its `depends-on` files. */

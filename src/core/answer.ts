@@ -43,6 +43,8 @@ export interface Answer {
   id?: string
   /** The header by which a gateway said that it served this from its cache. */
   cachedBy?: string
+  /** For a target that ran in a commit's checkout: whether it is shown that it used none of the head's changes. */
+  ranOwnCode?: boolean
   latencyMs: number
   firstTokenMs?: number
   /** When it arrived, in milliseconds since the epoch. */

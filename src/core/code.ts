@@ -21,6 +21,18 @@ export type Code =
    */
   | { kind: 'command'; command: string; argv?: boolean }
 
+export type TraceKind = 'start' | 'read' | 'run' | 'connect'
+
+/** What the processes of some code have done so far, as their hooks report it. */
+export interface Trace {
+  /** The absolute folder of their side's files, and their environment. */
+  root: string
+  env: Environment
+  /** Absolute paths for `read`, command lines for `run`, and `host:port` or a socket's path for `connect`. */
+  seen(kind: TraceKind): ReadonlySet<string>
+  note(kind: TraceKind, value: string): void
+}
+
 export interface CodeOptions {
   /** The working directory, relative to the root: the config's folder. */
   folder: string
@@ -39,6 +51,10 @@ export interface CodeOptions {
   fresh?: boolean
   /** The argument that stands for the result, as a JavaScript function left it, when that returns nothing. */
   mayChange?: number
+  /** Code of one group shares its processes, which are traced. */
+  group?: string
+  /** Awaited before each call of a group's code. */
+  watch?(trace: Trace): Promise<void>
   /** Variables on top of the runner's. */
   env?: Environment
   /** The interpreter, unless PROMPTGATE_PYTHON names one. */

@@ -33,6 +33,8 @@ export interface Target {
   label: string
   /** A hash of which code this is and of its `depends-on` files. */
   version: string
+  /** It is a server, which both sides call alike. */
+  hasNoCheckout?: true
   answer(input: Json): Promise<Answer>
 }
 

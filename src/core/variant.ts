@@ -28,7 +28,7 @@ export interface Variant {
   extracts: string[]
   /** The user's code makes its answers. */
   runsOwnCode?: true
-  /** Whether the calls so far may have run the other side's files, as through an editable install or a workspace link. */
+  /** True unless it is shown that the base's calls so far used none of the head's changed files. */
   isCodeInDoubt?(): boolean
   /** Set when its answers were saved beforehand, so that asking again shows nothing. Gives a hash of what was saved. */
   savedAnswer?(testCase: Case): string | undefined

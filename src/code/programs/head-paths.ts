@@ -28,7 +28,7 @@ export function redirectionOf(env: Environment): SideFolders | undefined {
   return head && base ? { head, base } : undefined
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder + sep)
 }
 

@@ -26,7 +26,7 @@ def is_within(folder, path):
 
 def to_base(path):
     """Where the base has this path of the head's. None for installed packages, and for all outside the head."""
-    return real_to_base(os.path.abspath(path)) if isinstance(path, str) else None
+    return real_to_base(os.path.abspath(path)) if HEAD and isinstance(path, str) else None
 
 
 @functools.lru_cache(maxsize=None)

@@ -44,8 +44,8 @@ export function aroundCalls(request: Requesting, delayMs: number, reading: Readi
     }
 
     // A hook may prepare the application by any part of the test.
-    const { label, version: own } = planned.target
+    const { version: own } = planned.target
     const version = hooks ? digest(canonicalJson([own, hooks.version, hooked?.subject])) : own
-    return { ...planned, target: { label, version, answer: () => reading.inTurn(call) } }
+    return { ...planned, target: { ...planned.target, version, answer: () => reading.inTurn(call) } }
   }
 }

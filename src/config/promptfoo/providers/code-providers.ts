@@ -1,5 +1,5 @@
 import { labelOf } from '../../../code/code-config.js'
-import { createTarget, dependencyVersion } from '../../../code/target.js'
+import { codeTarget, dependencyVersion } from '../../../code/target.js'
 import { CallError } from '../../../core/errors.js'
 import { digest } from '../../../core/fingerprint.js'
 import type { Target } from '../../../core/request.js'
@@ -10,7 +10,7 @@ import { isTemplate } from '../reading/nunjucks.js'
 import type { Reading } from '../reading/reading.js'
 import { withFiles } from '../reading/references.js'
 import { variablesIn } from '../reading/renderer.js'
-import { providerOptions } from '../reading/running.js'
+import { providerOptions, SHARED_GROUP } from '../reading/running.js'
 import { codeFile, command } from '../reading/user-code.js'
 import { callingOf } from '../tests/test-case.js'
 import { responseOf, toStoredText } from './outputs.js'
@@ -81,12 +81,15 @@ export async function codeCaller(
   const own = await dependencyVersion(resolved.code, [], folder, files)
   const version = await targetVersion(own, written, reading)
   const running = providerOptions(code, entry.holding({ ...entry.mapping(), config: filled }), reading)
+  const group = code.kind === 'module' ? SHARED_GROUP : version
+  const listed = reading.settings['depends-on']
+  const dependsOn = listed === undefined ? undefined : [listed].flat()
 
-  const target = createTarget(label, version, async (input, onTime) => {
+  const target = codeTarget({ code, version, files, folder, dependsOn }, async (input, watching) => {
     const { prompt = '', vars = {}, test, template = {} } = isJsonObject(input) ? input : {}
     const context = { vars, prompt: template, test: { ...(isJsonObject(test) && test), vars } }
     const args = code.kind === 'module' ? [prompt, context] : [prompt, settings, context]
-    const options = { ...resolved.options, ...running, onTime }
+    const options = { ...resolved.options, ...running, group, ...watching }
     const result = await reading.code.call(code, args, options)
     return toReport(code.kind === 'command' ? { output: String(result).trim() } : result, label)
   })

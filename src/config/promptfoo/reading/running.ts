@@ -7,6 +7,7 @@ import type { Reading } from './reading.js'
 
 export const USUAL_CONCURRENCY = 4
 const USUAL_TIMEOUT_MS = 300_000
+export const SHARED_GROUP = 'promptfoo'
 
 /** Zero stands for none. */
 const amount = (text: unknown) => (Number(text) > 0 ? Number(text) : undefined)
@@ -17,7 +18,11 @@ export function asPromptfooRuns(runner: CodeRunner, dotenv: Environment, env: En
     ...runner,
     call(code, args, options) {
       const isPython = code.kind === 'python' || (code.kind === 'inline' && code.language === 'python')
-      const own = isPython ? { fresh: options.owner === undefined } : { workers: 1 }
+      const own = isPython
+        ? { fresh: options.owner === undefined }
+        : code.kind === 'command'
+          ? {}
+          : { workers: 1, group: SHARED_GROUP }
       return runner.call(code, args, { env: dotenv, python: env.PROMPTFOO_PYTHON, ...own, ...options })
     },
   }

@@ -1,0 +1,72 @@
+"""Notes each file that this process reads, program that it starts and server that it calls, as node-trace.ts does."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+FILE = os.environ.get("PROMPTGATE_TRACE", "")
+noted: set[str] = set()
+ports_looked_up: set[str] = set()
+
+
+def note(kind: str, value: str = "") -> None:
+    line = kind + " " + value.replace("\n", ";") + "\n"
+    if line not in noted:
+        noted.add(line)
+        # Opened each time, since a daemon may close every descriptor.
+        with open(FILE, "ab", buffering=0) as trace:
+            trace.write(os.fsencode(line))
+
+
+def read(path: object) -> None:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return
+    folder, name = os.path.split(os.path.abspath(os.fsdecode(path)))
+    if os.path.basename(folder) == "__pycache__":
+        folder, name = os.path.dirname(folder), name.split(".")[0] + ".py"
+    note("read", os.path.join(folder, name))
+
+
+def ran(words: object, env: object) -> None:
+    command = " ".join(map(os.fsdecode, words)) if isinstance(words, (list, tuple)) else str(words)
+    # A program that is started without our variables reports nothing, whatever it is.
+    is_hooked = not isinstance(env, dict) or env.get("PROMPTGATE_TRACE") == FILE
+    note("run", command if is_hooked else "env -i " + command)
+
+
+def connected(address: object) -> None:
+    if not isinstance(address, tuple):
+        note("connect", str(address))
+    elif str(address[1]) not in ports_looked_up or address[0] in ("127.0.0.1", "::1"):
+        note("connect", f"{address[0]}:{address[1]}")
+
+
+def see(event: str, args: tuple) -> None:
+    try:
+        if event == "open" and not args[2] & os.O_WRONLY:
+            read(args[0])
+        elif event == "import":
+            read(args[1])
+        elif event == "sqlite3.connect" and args[0] != ":memory:" or event == "ctypes.dlopen" and os.sep in str(args[0]):
+            read(args[0])
+        elif event == "subprocess.Popen":
+            ran(args[1], args[3])
+        elif event in ("os.exec", "os.posix_spawn"):
+            ran(args[1], args[2])
+        elif event == "os.system":
+            ran(args, None)
+        elif event == "socket.getaddrinfo" and args[0] and args[1]:
+            ports_looked_up.add(str(args[1]))
+            note("connect", f"{os.fsdecode(args[0])}:{args[1]}")
+        elif event == "socket.connect":
+            connected(args[1])
+    except (OSError, TypeError, ValueError):
+        # The call itself says what is wrong with its arguments.
+        pass
+
+
+def install() -> None:
+    if FILE and not noted and hasattr(sys, "addaudithook"):
+        note("start")
+        sys.addaudithook(see)

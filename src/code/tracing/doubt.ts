@@ -1,0 +1,67 @@
+import { existsSync, realpathSync, statSync, utimesSync } from 'node:fs'
+import { basename, join, relative, sep } from 'node:path'
+import type { Trace } from '../../core/code.js'
+import type { Files } from '../../core/files.js'
+import { workTreeFiles } from '../../git/files/work-tree.js'
+import { trustingFlags } from '../../git/root.js'
+import { getOrCreate } from '../../primitives/scheduling.js'
+import { isWithin, type SideFolders, toBase } from '../programs/head-paths.js'
+import { programPath } from '../programs/program-path.js'
+import { startsOnlyHooked } from './hooks.js'
+import { isModelServer, isNearby } from './servers.js'
+
+/** Where runtimes, packages and the system keep their files. */
+const INSTALLED = /^\/(usr|etc|lib\w*)\/|\/(node_modules|site-packages|lib\/python[\d.]*(\.zip$)?)(\/|$)/
+/** tsx talks to its own child through this. */
+const OWN_SOCKET = /\/tsx-\d+\/\d+\.pipe$/
+
+/**
+ * Call it before the base's first call. It gives a way to ask whether the calls so far may have used the head's version
+ * of a file. `patterns` are the files that can change an answer.
+ */
+export async function watchForHead(trace: Trace, sides: SideFolders, base: Files, patterns: string[]) {
+  const head = workTreeFiles(sides.head, trustingFlags(sides.head))
+  const changed: string[] = []
+  const listed = new Set((await Promise.all([base.glob(patterns), head.glob(patterns)])).flat())
+  base.preload([...listed])
+  for (const path of listed) if ((await base.hash([path])) !== (await head.hash([path]))) changed.push(path)
+
+  // Whatever program reads a file, the system notes the time. Where it does not, there is just no such evidence.
+  const inCheckout = changed.map((path) => join(sides.base, path))
+  for (const path of inCheckout.filter(existsSync)) utimesSync(path, 0, statSync(path).mtime)
+  const wasRead = (path: string) => trace.seen('read').has(path) || (existsSync(path) && statSync(path).atimeMs > 0)
+
+  const outside = workTreeFiles('/')
+  function isHeads(path: string): boolean {
+    if (toBase(path, sides) !== path) {
+      const name = relative(sides.head, path).replaceAll(sep, '/')
+      return changed.includes(name) || (!listed.has(name) && !isSame(base.read(name), head.read(name)))
+    }
+    // A package that was built from the head and installed has copies of its files.
+    const copied = changed.filter((name) => basename(name) === basename(path) && head.read(name)?.length)
+    return copied.some((name) => isSame(head.read(name), outside.read(path)))
+  }
+
+  function originOf(opened: string): 'own' | 'head' | 'unknown' {
+    if (/^\/(proc|sys|dev)\//.test(opened) || !existsSync(opened) || !statSync(opened).isFile()) return 'own'
+    const path = realpathSync(opened)
+    if (isWithin(sides.base, path) || isWithin(programPath('.'), path)) return 'own'
+    if (isHeads(path)) return 'head'
+    return INSTALLED.test(path.replaceAll(sep, '/')) || isWithin(sides.head, path) ? 'own' : 'unknown'
+  }
+
+  const known = new Map<string, ReturnType<typeof originOf>>()
+  return (): boolean => {
+    const origins = [...trace.seen('read')].map((path) => getOrCreate(known, path, () => originOf(path)))
+    const servers = [...trace.seen('connect')].filter((to) => !isModelServer(to, trace.env) && !OWN_SOCKET.test(to))
+    if (origins.includes('head') || servers.some(isNearby)) return true
+    const isAllSeen =
+      trace.seen('start').size > 0 &&
+      servers.length === 0 &&
+      !origins.includes('unknown') &&
+      [...trace.seen('run')].every(startsOnlyHooked)
+    return !isAllSeen && !(changed.length > 0 && inCheckout.every(wasRead))
+  }
+}
+
+const isSame = (one?: Buffer, other?: Buffer) => one !== undefined && other?.equals(one) === true

@@ -1,0 +1,26 @@
+import type { Environment } from '../../core/environment.js'
+import { readVariable, VENDORS } from '../../providers/vendors.js'
+
+// An address here is `host:port`, or the path of a socket.
+
+const hostOf = (address: string) => address.replace(/:\d+$/, '').replace(/[[\]]/g, '')
+
+export function addressOf({ hostname, port, protocol }: URL): string {
+  return `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`
+}
+
+/** On this machine or its private network, where a workflow may have started it. */
+export function isNearby(address: string): boolean {
+  return /^(\/|[^.:]*$|::1$|0\.0\.0\.0$|(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))\.)|\.(localhost|internal)$/.test(
+    hostOf(address),
+  )
+}
+
+/** A vendor's own host, or the one that a vendor's variable names. */
+export function isModelServer(address: string, env: Environment): boolean {
+  const alike = (one: string) => one.replace(/^(localhost|\[?::1\]?):/, '127.0.0.1:')
+  return Object.values(VENDORS).some(({ hosts, urlVariable, defaultUrl }) => {
+    const named = URL.parse(readVariable(env, urlVariable) ?? defaultUrl(env) ?? '')
+    return hosts.test(hostOf(address)) || (named !== null && alike(addressOf(named)) === alike(address))
+  })
+}
