@@ -60,7 +60,7 @@ export function codeTarget(
 ): Target {
   const listed = dependsOn?.map((entry) => entry.replace(/^(!?)(.*)/s, (_, not, path) => not + fromRoot(folder, path)))
   const { watch, ranOwnCode } = createWatcher(files, [...(listed ?? ['.']), ...('path' in code ? [code.path] : [])])
-  const target = createTarget(labelOf(code), version, (input, onTime) => call(input, { onTime, watch }))
+  const target = createTarget(labelOf(code), version, (input, onTime) => call(input, { onTime, watch, forgets: true }))
   return { ...target, answer: async (input) => ({ ...(await target.answer(input)), ranOwnCode: ranOwnCode() }) }
 }
 

@@ -43,12 +43,14 @@ export interface CodeOptions {
   concurrency?: number
   /** Lets a blocking Python function overlap in threads. Otherwise it has a worker's main thread to itself. */
   threads?: boolean
-  /** The most worker processes. */
+  /** The most worker processes, apart from those that `forgets` needs. */
   workers?: number
   /** Calls of one owner have workers to themselves, and each of those takes one call at a time. */
   owner?: string
   /** A Python file is run again for each call, so that its globals keep nothing. */
   fresh?: boolean
+  /** No process gets the same arguments twice, so that it cannot answer from memory. */
+  forgets?: boolean
   /** The argument that stands for the result, as a JavaScript function left it, when that returns nothing. */
   mayChange?: number
   /** Code of one group shares its processes, which are traced. */

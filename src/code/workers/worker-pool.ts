@@ -1,3 +1,4 @@
+import { digest } from '../../core/fingerprint.js'
 import type { Json } from '../../text/json.js'
 import type { ExecutionContext } from '../processes/execution-context.js'
 import type { Program } from '../processes/processes.js'
@@ -7,7 +8,9 @@ import { CLOCK_MS, SLOW_CALL_MS, type WorkerCall, WorkerProcess } from './worker
 const MAX_WORKERS = 8
 const GROWTH_TICKS = 4
 
-/** The workers of one language in one place. There is one, until calls that block it keep others waiting. */
+const isKnownTo = (workers: WorkerProcess[], call: WorkerCall) => workers.every((worker) => worker.mayRemember(call))
+
+/** The workers of one language in one place. There is one, until calls that block it keep others waiting, or repeat. */
 export class WorkerPool {
   private readonly workers = new Set<WorkerProcess>()
   private readonly queue: WorkerCall[] = []
@@ -17,16 +20,19 @@ export class WorkerPool {
   private ticks = 0
   private sentLately = 0
   private closed = false
+  /** Lowered for code that cannot be loaded in as many processes. */
+  private maxAlive = Infinity
 
   constructor(
     private readonly program: () => Program,
     private readonly context: ExecutionContext,
-    private maxWorkers = MAX_WORKERS,
+    private readonly maxWorkers = MAX_WORKERS,
   ) {}
 
   call(call: Pick<WorkerCall, 'code' | 'key' | 'args' | 'options'>): Promise<Json> {
     return new Promise((resolve, reject) => {
-      this.queue.push({ ...call, resolve, reject, alone: call.options.owner !== undefined })
+      const question = call.options.forgets ? digest(call.key + JSON.stringify(call.args)) : undefined
+      this.queue.push({ ...call, question, resolve, reject, alone: call.options.owner !== undefined })
       this.clock ??= setInterval(() => this.tick(), CLOCK_MS)
       this.dispatch()
     })
@@ -41,12 +47,28 @@ export class WorkerPool {
   private dispatch(): void {
     if (this.closed) this.reject(() => true, new CodeFailure('transient', 'was stopped.'))
     if (this.queue.length > 0 && this.inService().length === 0) this.addWorker()
-    for (const worker of this.workers) {
-      for (let next = this.queue[0]; next && worker.accepts(next); next = this.queue[0]) {
-        this.queue.shift()
+    const workers = this.inService()
+    const usual = workers.slice(0, this.maxWorkers)
+    for (const worker of workers) {
+      const isFor = (call: WorkerCall) =>
+        !worker.mayRemember(call) && (usual.includes(worker) || isKnownTo(usual, call))
+      for (let next = this.queue.find(isFor); next && worker.accepts(next); next = this.queue.find(isFor)) {
+        this.queue.splice(this.queue.indexOf(next), 1)
         this.sentLately++
         worker.send(next)
       }
+    }
+    if (workers.length > 0 && this.queue.some((call) => isKnownTo(workers, call))) this.renew(workers)
+  }
+
+  /** Makes room for a call that every worker has had. The first worker goes last, as it holds what code has shared. */
+  private renew(workers: WorkerProcess[]): void {
+    const most = Math.min(this.maxAlive, Math.max(MAX_WORKERS, this.maxWorkers + 1))
+    if (this.workers.size < most) {
+      this.addWorker()
+      this.dispatch()
+    } else if (workers.length === this.workers.size) {
+      workers.findLast((worker, index) => worker.isIdle && (index > 0 || most === 1))?.retire()
     }
   }
 
@@ -69,12 +91,14 @@ export class WorkerPool {
   }
 
   private addWorker(): void {
+    if (this.workers.size >= this.maxAlive) return
+    const hadCompany = this.workers.size > 0
     try {
       const worker: WorkerProcess = new WorkerProcess(this.program(), this.context, {
         free: () => this.dispatch(),
         loaded: (call) => this.loadable.add(call.key),
         again: (call) => this.queue.unshift(call),
-        unloadable: (call, failure) => this.couldNotLoad(worker, call, failure),
+        unloadable: (call, failure) => this.couldNotLoad(worker, hadCompany, call, failure),
         gone: () => {
           this.workers.delete(worker)
           this.dispatch()
@@ -86,14 +110,13 @@ export class WorkerPool {
     }
   }
 
-  private couldNotLoad(worker: WorkerProcess, call: WorkerCall, failure: CodeFailure): void {
+  private couldNotLoad(worker: WorkerProcess, hadCompany: boolean, call: WorkerCall, failure: CodeFailure): void {
     this.queue.unshift(call)
-    const others = this.inService().filter((other) => other !== worker)
     if (!this.loadable.has(call.key)) {
       this.reject(({ key }) => key === call.key, failure)
-    } else if (others.length > 0) {
+    } else if (hadCompany) {
       // Code that takes a port or a lock as it loads works in one process only.
-      this.maxWorkers = others.length
+      this.maxAlive = Math.max(1, this.inService().filter((other) => other !== worker).length)
       worker.retire()
     } else {
       this.reject((queued) => queued === call, new CodeFailure('transient', failure.message, failure.stderr))

@@ -28,6 +28,8 @@ export interface WorkerCall {
   key: string
   args: Json[]
   options: CodeOptions
+  /** Equal for calls that must go to different workers. */
+  question?: string
   /** It runs with no other call: for its owner's sake, or so that the blame is clear after its worker died. */
   alone: boolean
   resolve(value: Json): void
@@ -62,6 +64,7 @@ export class WorkerProcess {
   private readonly slots = new Map<string, number>()
   /** Code whose calls take less time than the trip there and back, and so are sent without waiting for each other. */
   private readonly quick = new Set<string>()
+  private readonly asked = new Set<string | undefined>()
   private lastId = 0
   /** The call that has the worker's main thread. */
   private holder?: RunningCall
@@ -94,6 +97,14 @@ export class WorkerProcess {
     return this.holder?.loading ?? false
   }
 
+  get isIdle(): boolean {
+    return this.running.size === 0
+  }
+
+  mayRemember({ question }: WorkerCall): boolean {
+    return question !== undefined && this.asked.has(question)
+  }
+
   accepts(call: WorkerCall): boolean {
     if (this.retired) return false
     const held = this.holder && !(this.holder.call.key === call.key && this.quick.has(call.key))
@@ -102,6 +113,7 @@ export class WorkerProcess {
 
   send(call: WorkerCall): void {
     const id = ++this.lastId
+    this.asked.add(call.question)
     const slot = this.slots.get(call.key)
     const loading = slot === undefined
     if (this.running.size === 0) {
@@ -179,6 +191,7 @@ export class WorkerProcess {
         call.resolve(reply.value ?? null)
         break
       case 'again':
+        this.asked.delete(call.question)
         this.finish(running)
         this.listener.again(call)
         break
@@ -206,6 +219,7 @@ export class WorkerProcess {
 
   private fail({ call, loading, stderr: own }: RunningCall, problem: string): void {
     const stderr = own + this.stderr
+    if (loading) this.asked.delete(call.question)
     if (loading)
       this.listener.unloadable(call, new CodeFailure('unavailable', `could not be loaded: ${problem}`, stderr))
     else call.reject(new CodeFailure(problem.includes(WOULD_RUN_HEAD) ? 'unavailable' : 'transient', problem, stderr))

@@ -90,6 +90,8 @@ export async function codeCaller(
     const context = { vars, prompt: template, test: { ...(isJsonObject(test) && test), vars } }
     const args = code.kind === 'module' ? [prompt, context] : [prompt, settings, context]
     const options = { ...resolved.options, ...running, group, ...watching }
+    // Another process would lack what a hook has left in this one's globals.
+    if (reading.hooks && group === SHARED_GROUP) options.forgets = false
     const result = await reading.code.call(code, args, options)
     return toReport(code.kind === 'command' ? { output: String(result).trim() } : result, label)
   })
