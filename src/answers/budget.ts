@@ -42,6 +42,7 @@ const ROUNDING = 1e-9
 const noExperience = (): Experience => ({ answered: 0, underWay: 0, dearest: 0, largest: 1, unpriced: false })
 
 function sizeOf(request: PaidRequest): number {
+  if (request.kind === 'captured') return JSON.stringify(request.body).length
   return JSON.stringify(request.kind === 'model' ? request.messages : request.input).length
 }
 

@@ -73,7 +73,8 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
         found.push([at, secret])
         return '\0'.repeat(secret.length)
       })
-      if (text === answer.text || text === answer.reasoning) found.push(...quotesIn(rest, sent))
+      if (text === answer.text || text === answer.reasoning || answer.reply?.texts.includes(text))
+        found.push(...quotesIn(rest, sent))
       let [kept, end] = ['', 0]
       for (const [at, secret] of found.sort(([a], [b]) => a - b)) {
         hidden.push([place, at, secret.length, nameOf(secret)])
@@ -82,13 +83,17 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
       }
       return kept + text.slice(end)
     })
-    return hidden.length === 0 ? answer : { ...masked, hidden }
+    if (hidden.length === 0) return answer
+    // A reply can spell a secret in more ways: by its tokens, or in JSON within JSON. It is then not kept.
+    const spelt = JSON.stringify(masked.reply) ?? ''
+    const isSpelt = /"(logprob|logProbability)\\"/.test(spelt) || [...met].some((secret) => spelt.includes(secret))
+    return isSpelt ? hide({ ...answer, reply: undefined }, asked) : { ...masked, hidden }
   }
 
   const holdsOne = (member: unknown) => typeof member === 'string' && member.search(pattern) >= 0
 
   function seal(answer: Answer, request: Request): StoredAnswer {
-    const mayHoldOne = met.size > 0 || answer.toolCalls || Object.values(answer).some(holdsOne)
+    const mayHoldOne = met.size > 0 || answer.toolCalls || answer.reply || Object.values(answer).some(holdsOne)
     const stored = mayHoldOne ? hide(answer, request) : answer
     return request.confidential ? encrypted(stored, request) : stored
   }

@@ -12,7 +12,7 @@ import type { Terminal } from './terminal.js'
 
 function requestText(request: Request): string {
   if (request.kind === 'recorded') return 'A recorded answer'
-  if (request.kind !== 'model') {
+  if (request.kind !== 'model' && request.kind !== 'captured') {
     return `${request.kind === 'target' ? request.target.label : request.model.id}\n${JSON.stringify(request.input, null, 2)}`
   }
   const { url, body } = describeRequest(request)

@@ -27,6 +27,15 @@ export function addUsage(total: Required<Usage>, usage: Usage | undefined): void
   total.reasoning += usage.reasoning ?? 0
 }
 
+/** A reply to an application's own call, in the form that it is replayed from. */
+export interface RecordedReply {
+  status: number
+  type: string
+  texts: string[]
+  /** The body's events, with gaps for pieces of `texts`. Equal events share a frame, which lists their pieces' lengths. */
+  frames: [frame: string, lengths: number[]][]
+}
+
 /** One reply to a request. It is stored, so a change here is a change of format. */
 export interface Answer {
   /** Without the reasoning. For an embedding request, the vector as JSON. */
@@ -43,6 +52,7 @@ export interface Answer {
   id?: string
   /** The header by which a gateway said that it served this from its cache. */
   cachedBy?: string
+  reply?: RecordedReply
   /** For a target that ran in a commit's checkout: whether it is shown that it used none of the head's changes. */
   ranOwnCode?: boolean
   latencyMs: number

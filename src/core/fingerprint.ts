@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { memoised } from '../primitives/scheduling.js'
-import { canonicalJson } from '../text/json.js'
+import { canonicalJson, isJsonObject, type JsonObject } from '../text/json.js'
 import type { Model } from './model.js'
 import type { Request } from './request.js'
 
@@ -17,6 +17,18 @@ export const modelDigest = memoised((model: Model): string => {
   return digest(canonicalJson({ provider, name, api, baseUrl, params, maxTokens, tools }) + ordered)
 })
 
+/** The order of keys counts only among a schema's properties. */
+const bodyText = memoised((body: JsonObject): string => {
+  const text = canonicalJson(body)
+  const orders: string[] = []
+  const note = (key: string, value: unknown) => {
+    if (key === 'properties' && isJsonObject(value)) orders.push(Object.keys(value).join())
+    return value
+  }
+  if (text.includes('"properties"')) JSON.stringify(body, note)
+  return text + orders.sort().join(' ')
+})
+
 /** All that can change the answer to a request. */
 export function requestText(request: Request): string {
   switch (request.kind) {
@@ -24,6 +36,8 @@ export function requestText(request: Request): string {
       return `model ${modelDigest(request.model)} ${canonicalJson(request.messages)}`
     case 'embedding':
       return `embedding ${modelDigest(request.model)} ${request.input}`
+    case 'captured':
+      return `captured ${request.url} ${request.settings} ${bodyText(request.body)} ${request.repeat}`
     case 'target':
       return `target ${request.target.version} ${canonicalJson(request.input)}`
     case 'recorded': {

@@ -1,4 +1,4 @@
-import type { Json } from '../text/json.js'
+import type { Json, JsonObject } from '../text/json.js'
 import type { Answer, ToolCall } from './answer.js'
 import type { Model } from './model.js'
 
@@ -27,6 +27,23 @@ export interface EmbeddingRequest extends AnyRequest {
   input: string
 }
 
+/** A call that the user's code made, which is sent on as it is. */
+export interface CapturedRequest extends AnyRequest {
+  kind: 'captured'
+  /** For pacing and prices. */
+  model: Model
+  format: Model['api'] | 'embeddings' | 'gemini'
+  /** Without credentials. */
+  url: string
+  /** The values of the headers that can change an answer. */
+  settings: string
+  body: JsonObject
+  /** How many equal calls the case made before. */
+  repeat: number
+  /** What is sent for this body, with the application's credentials. A function, so that no report can hold them. */
+  outgoing(body: JsonObject): { url: string; headers: Record<string, string>; text: string }
+}
+
 /** The user's own code, bound to one side's files. */
 export interface Target {
   /** For reports: `app/answer.mjs`. */
@@ -41,6 +58,7 @@ export interface Target {
 export type Request =
   | ModelRequest
   | EmbeddingRequest
+  | CapturedRequest
   | (AnyRequest & { kind: 'target'; target: Target; input: Json })
   /** A request whose answer is already known: it is never sent and never stored. */
   | (AnyRequest & { kind: 'recorded'; messages: Message[]; answer: Answer })

@@ -1,15 +1,25 @@
 import type { Dispatcher } from 'undici'
 import type { Answer } from '../core/answer.js'
-import { isJsonObject, type JsonObject, textsIn } from '../text/json.js'
+import type { CapturedRequest } from '../core/request.js'
+import { isJsonObject, type Json, type JsonObject, mapTextsAndKeys, textsIn } from '../text/json.js'
 import { estimateInputTokens } from './cost.js'
 import { cutPrompt } from './cut-prompt.js'
 import { connectionFault, errorIn, type Fault, isFiltered, quote, replyFault, where } from './faults.js'
-import { asObject, asText, type OnDelta, type ReplyContent, readUsage, reportedCost } from './formats/wire-format.js'
+import {
+  asObject,
+  asObjects,
+  asText,
+  type OnDelta,
+  type ReplyContent,
+  readUsage,
+  reportedCost,
+} from './formats/wire-format.js'
 import type { Headers, HttpClient } from './http-client.js'
 import { withoutReasoning } from './reasoning.js'
+import { recordBody } from './recorded-reply.js'
 import { eventReader, plainReader, type ReplyReader } from './reply-reader.js'
 import type { Route } from './route.js'
-import { describeRequest, FORMATS, formatOf, type WireRequest } from './wire-request.js'
+import { describeRequest, formatOf, type WireRequest } from './wire-request.js'
 
 const MEGABYTE = 2 ** 20
 const MAX_REPLY_BYTES = 16 * MEGABYTE
@@ -44,22 +54,34 @@ interface HttpExchange {
 export async function attempt(request: WireRequest, options: AttemptOptions): Promise<Attempt> {
   const { log, route, onText } = options
   const { url, body } = describeRequest(request)
-  const copy = log && plainReader()
-  const exchange = await send(request, url, JSON.stringify(body), options, copy)
+  const outgoing = request.kind === 'captured' ? request.outgoing(body) : { url, text: JSON.stringify(body) }
+  const copy = log || request.kind === 'captured' ? plainReader() : undefined
+  const exchange = await send(request, outgoing.url, outgoing.text, options, copy)
   // undici frees a connection one turn of the event loop after its reply. A call that is sent sooner opens a new one.
   await new Promise(setImmediate)
   const { status, headers, latencyMs, firstTokenMs } = exchange
   // A refusal may quote the request, and may be repeated for every call that follows.
-  const result = interpret(exchange, request, request.confidential ? { ...route, mask: () => '' } : route)
-  if (log && copy) {
+  let result = interpret(exchange, request, request.confidential ? { ...route, mask: () => '' } : route)
+  const raw = copy?.finish().text ?? ''
+  if (request.kind === 'captured') result = forApplication(result, request, exchange, raw)
+  if (log) {
     const shown = Object.fromEntries([...headers].filter(([name]) => !/cookie|authorization|api-key/.test(name)))
     // A stream cuts a secret into pieces that no mask would know.
     const holdsSecret = textsIn(result).some((text) => route.mask(text) !== text)
     const isWithheld = request.confidential || (exchange.streamed && holdsSecret)
-    const reply = status === 0 ? null : { status, headers: shown, body: isWithheld ? null : copy.finish().text }
+    const reply = status === 0 ? null : { status, headers: shown, body: isWithheld ? null : raw }
     const error = 'kind' in result ? result.message : null
-    log({ at: new Date().toISOString(), url, request: request.confidential ? null : body, reply, error, latencyMs })
+    const entry = {
+      at: new Date().toISOString(),
+      url,
+      request: request.confidential ? null : body,
+      reply,
+      error,
+      latencyMs,
+    }
+    log(route.hideKey ? mapTextsAndKeys(entry, route.hideKey) : entry)
   }
+  if (route.hideKey) result = mapTextsAndKeys(result, route.hideKey)
   if ('kind' in result) return { headers, fault: result }
 
   if (onText && !exchange.streamed) {
@@ -69,6 +91,23 @@ export async function attempt(request: WireRequest, options: AttemptOptions): Pr
   return {
     headers,
     answer: Object.assign(result, { cachedBy: cachedBy(headers), latencyMs, firstTokenMs, at: Date.now() }),
+  }
+}
+
+/** Adds what is replayed. A refusal of this one request is an answer too, since the application may have a way round it. */
+function forApplication(
+  result: ReplyContent | Fault,
+  { format }: CapturedRequest,
+  { status, headers, streamed }: HttpExchange,
+  raw: string,
+): ReplyContent | Fault {
+  const isRefusal = 'kind' in result && status >= 400 && (result.kind === 'rejected' || result.shared === 'settings')
+  if ('kind' in result && !isRefusal) return result
+  const content: ReplyContent = 'kind' in result ? { text: '', stop: 'refused', cost: 0 } : result
+  const type = headers.get('content-type') ?? 'application/json'
+  return {
+    ...content,
+    reply: { status, type, ...recordBody(raw, streamed || raw.startsWith('[') ? format : undefined) },
   }
 }
 
@@ -110,9 +149,10 @@ function send(request: WireRequest, url: string, body: string, options: AttemptO
         exchange.headers = headers
         for (let i = 0; i < raw.length; i += 2) headers.set(String(raw[i]).toLowerCase(), String(raw[i + 1]))
         // Errors come as plain JSON, and so does everything from a server that cannot stream.
-        if (request.kind === 'model' && status === 200 && headers.get('content-type')?.includes('event-stream')) {
+        const format = formatOf(request)
+        if ('stream' in format && status === 200 && headers.get('content-type')?.includes('event-stream')) {
           exchange.streamed = true
-          exchange.reader = eventReader(FORMATS[request.model.api].stream(onDelta))
+          exchange.reader = eventReader(format.stream(onDelta))
         }
         return true
       },
@@ -140,6 +180,23 @@ function send(request: WireRequest, url: string, body: string, options: AttemptO
 
 const sizeLimit = ({ streamed }: HttpExchange) => (streamed ? MAX_STREAM_BYTES : MAX_REPLY_BYTES)
 
+/** Unless asked for events, Gemini streams as one list. */
+function joined(events: Json[], format: ReturnType<typeof formatOf>): JsonObject | undefined {
+  const reader = 'stream' in format ? format.stream(() => {}) : undefined
+  for (const event of asObjects(events)) reader?.add(event)
+  return reader?.body()
+}
+
+/** An application may understand a reply that we cannot read, and needs no second copy of its vectors. */
+function contentOf(body: JsonObject, request: WireRequest): ReplyContent | undefined {
+  const isEmbedding = request.kind === 'captured' && request.format === 'embeddings'
+  const content = isEmbedding ? undefined : formatOf(request).read(body, request.model)
+  if (content || request.kind !== 'captured' || body.choices) return content
+  // Gemini counts no tokens for an embedding.
+  const estimate = isEmbedding ? { input: estimateInputTokens(request), output: 0 } : undefined
+  return { text: '', stop: 'end', usage: readUsage(asObject(body.usage), 'prompt', 'completion') ?? estimate }
+}
+
 function interpret(exchange: HttpExchange, request: WireRequest, route: Route): ReplyContent | Fault {
   const { model } = request
   const { status, headers, ended } = exchange
@@ -156,7 +213,7 @@ function interpret(exchange: HttpExchange, request: WireRequest, route: Route): 
   const error = errorIn(body)
   if (error || status >= 300) {
     const reply = { status, headers, text, error: error ?? asObject(body) }
-    if (request.kind !== 'model' || !isFiltered(reply)) return replyFault(reply, model, route)
+    if (request.kind === 'embedding' || !isFiltered(reply)) return replyFault(reply, model, route)
     // The prompt was read, and may be billed. With no count at all, the cost would be unknown and stop a capped run.
     const usage = asObject(asObject(body).usage)
     const counted = readUsage(usage, 'input', 'output') ?? readUsage(usage, 'prompt', 'completion')
@@ -165,13 +222,14 @@ function interpret(exchange: HttpExchange, request: WireRequest, route: Route): 
 
   // A reply that is complete counts, whatever became of the connection after it.
   const format = formatOf(request)
-  const content = isJsonObject(body) ? format.read(body, model) : undefined
-  if (content && isJsonObject(body)) {
-    const cut = cutPrompt(request, body, content.usage)
+  const whole = request.kind === 'captured' && Array.isArray(body) ? joined(body, format) : body
+  const content = isJsonObject(whole) ? contentOf(whole, request) : undefined
+  if (content && isJsonObject(whole)) {
+    const cut = cutPrompt(request, whole, content.usage)
     if (cut) return fault('rejected', cut)
-    content.cost = reportedCost(asObject(body.usage))
-    content.id = asText(body.id) || undefined
-    content.model = asText(body.model) || undefined
+    content.cost = reportedCost(asObject(whole.usage))
+    content.id = asText(whole.id ?? whole.responseId) || undefined
+    content.model = asText(whole.model ?? whole.modelVersion) || undefined
     return withoutReasoning(content, model)
   }
 

@@ -1,10 +1,10 @@
 import type { Answer, Usage } from '../core/answer.js'
 import type { Model, Price } from '../core/model.js'
-import type { EmbeddingRequest, ModelRequest } from '../core/request.js'
 import { getOrCreate, memoised } from '../primitives/scheduling.js'
-import { isJsonObject, type Json } from '../text/json.js'
+import { isJsonObject, type Json, textsIn } from '../text/json.js'
 import type { PriceSchedule } from './price-table.js'
 import { isVendorsOwn } from './vendors.js'
+import type { WireRequest } from './wire-request.js'
 
 const CHARACTERS_PER_TOKEN = 4
 const TOKENS_PER_MESSAGE = 4
@@ -21,7 +21,7 @@ export function costOf(model: Model, answer: Answer): number | undefined {
 }
 
 /** Undefined when no price is known. */
-export async function estimateCost(request: ModelRequest | EmbeddingRequest): Promise<number | undefined> {
+export async function estimateCost(request: WireRequest): Promise<number | undefined> {
   const { model } = request
   const { max_tokens, max_completion_tokens, max_output_tokens } = model.params
   const limit = Number(max_tokens ?? max_completion_tokens ?? max_output_tokens ?? model.maxTokens) || Infinity
@@ -63,8 +63,13 @@ function dollarsFor({ input, output, cachedInput = 0, cacheWrite = 0 }: Usage, p
   return perMillion / 1e6
 }
 
-export function estimateInputTokens(request: ModelRequest | EmbeddingRequest): number {
+export function estimateInputTokens(request: WireRequest): number {
   if (request.kind === 'embedding') return tokensIn(request.input)
+  if (request.kind === 'captured') {
+    // An attachment is long, and has no spaces.
+    const parts = textsIn(request.body).map((text) => (text.length > 4000 && !text.includes(' ') ? null : text))
+    return parts.reduce((sum, part) => sum + tokensIn(part), 0)
+  }
   const { tools, schema } = request.model
   let tokens = tools || schema ? tokensIn(JSON.stringify([tools, schema])) : 0
   for (const { content } of request.messages) {

@@ -12,6 +12,7 @@ const FEWEST_TOKENS = 500
 
 /** Ollama cuts a prompt that exceeds its context, and shows that only in its count of tokens. Says so when it has. */
 export function cutPrompt(request: WireRequest, body: JsonObject, usage: Usage | undefined): string | undefined {
+  if (request.kind === 'captured') return undefined
   if (!usage?.input || (request.model.provider !== 'ollama' && body.system_fingerprint !== 'fp_ollama'))
     return undefined
   const contents = request.kind === 'model' ? request.messages.map(({ content }) => content) : [request.input]

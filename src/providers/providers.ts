@@ -2,14 +2,15 @@ import type { Answer } from '../core/answer.js'
 import type { Environment } from '../core/environment.js'
 import { CallError, type Failure } from '../core/errors.js'
 import type { Model } from '../core/model.js'
-import { getOrCreate, memoised } from '../primitives/scheduling.js'
+import { getOrCreate, memoised, once } from '../primitives/scheduling.js'
+import { createMask } from '../secrets/mask.js'
 import type { JsonObject } from '../text/json.js'
 import { type Attempt, type AttemptOptions, attempt } from './attempt.js'
 import { estimateInputTokens, listedPrices, priceAnswer } from './cost.js'
 import { createHttpClient } from './http-client.js'
 import { Endpoint } from './pacing/endpoint.js'
 import { respell } from './respell.js'
-import { type Route, routeTo } from './route.js'
+import { capturedRoute, type Route, routeTo } from './route.js'
 import { watchShutdowns } from './shutdown.js'
 import { isVendorsOwn } from './vendors.js'
 import type { WireRequest } from './wire-request.js'
@@ -36,7 +37,8 @@ export interface ProviderOptions {
 /** What is known about calling one model with one set of settings. */
 interface ModelConnection {
   route: Route
-  endpoint: Endpoint
+  /** Equal for calls that are made with one key. */
+  key: string
   /** What the server said when it asked for requests in another form. */
   refusals?: string
 }
@@ -57,11 +59,16 @@ export function createProviders({ env, concurrency, signal, log, warn }: Provide
   }
   signal.addEventListener('abort', close)
 
-  const destinationOf = memoised((model: Model): ModelConnection => {
-    const route = routeTo(model, env)
-    const open = () => new Endpoint({ concurrency, mayQueue: !isVendorsOwn(model) })
-    return { route, endpoint: getOrCreate(endpoints, model.baseUrl, open) }
-  })
+  const connectionOf = memoised(
+    (model: Model): ModelConnection => ({ route: routeTo(model, env), key: model.apiKeyEnv ?? '' }),
+  )
+  const knownMask = once(() => createMask(env))
+
+  function destinationOf(request: WireRequest): ModelConnection {
+    if (request.kind !== 'captured') return connectionOf(request.model)
+    const route = capturedRoute(request, env, knownMask())
+    return { route, key: `sent ${route.key}` }
+  }
 
   async function send(request: WireRequest, destination: ModelConnection, options: AttemptOptions): Promise<Attempt> {
     const sent = respell(request, destination.refusals)
@@ -84,14 +91,14 @@ export function createProviders({ env, concurrency, signal, log, warn }: Provide
     async call(request, { urgent = false, onText } = {}) {
       if (closed || signal.aborted) throw new CallError(CANCELLED.kind, CANCELLED.message)
       const { model } = request
-      const destination = destinationOf(model)
-      const { route, endpoint } = destination
+      const destination = destinationOf(request)
+      const { route, key } = destination
+      const open = () => new Endpoint({ concurrency, mayQueue: !isVendorsOwn(model) })
       // The price table loads while the model is at work.
       const onSent = () => {
         if (!model.price) void listedPrices(model, model.name)
       }
-      const key = model.apiKeyEnv ?? ''
-      return endpoint.submit({
+      return getOrCreate(endpoints, model.baseUrl, open).submit({
         shares: { key, model: `${key} ${request.kind} ${model.api} ${model.name}`, settings: model },
         urgent,
         tokens: estimateInputTokens(request),

@@ -1,7 +1,8 @@
 import type { Environment } from '../core/environment.js'
 import { CallError } from '../core/errors.js'
 import type { Model } from '../core/model.js'
-import { createMask, type Mask } from '../secrets/mask.js'
+import type { CapturedRequest } from '../core/request.js'
+import { createMask, HIDDEN, type Mask } from '../secrets/mask.js'
 import { type ProxySetting, proxyFor } from './proxy.js'
 import { isVendorsOwn, readVariable, VENDORS, vendorNamed } from './vendors.js'
 
@@ -13,9 +14,30 @@ export interface Route {
   /** False when the request carries no key. */
   hasKey: boolean
   mask: Mask
+  /** Hides only the key, where that is no secret that the rest of promptgate knows of. */
+  hideKey?: Mask
 }
 
 const unavailable = (message: string): CallError => new CallError('unavailable', message)
+
+const lacking = ({ id }: Model, variable?: string) =>
+  unavailable(`${id} needs ${variable}, which is not set. In a workflow, pass it from a secret under "env".`)
+
+/** Shorter ones are stand-ins, such as `ollama`, and may be ordinary words. */
+const SHORTEST_KEY = 16
+
+/** With the application's own headers, whose key may come from anywhere. `known` masks the environment's secrets. */
+export function capturedRoute(request: CapturedRequest, env: Environment, known: Mask): Route & { key: string } {
+  const { url: address, headers } = request.outgoing(request.body)
+  const url = new URL(address)
+  const sent = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key'].map((name) => headers[name])
+  const key = [...sent, url.searchParams.get('key')].find(Boolean)?.replace(/^Bearer\s*/i, '') ?? ''
+  if (!key && isVendorsOwn(request.model)) throw lacking(request.model, request.model.apiKeyEnv)
+  const isUnknown = key.length >= SHORTEST_KEY && known(key) === key
+  const hideKey = isUnknown ? (text: string) => text.replaceAll(key, HIDDEN) : undefined
+  const mask = hideKey ? (text: string) => known(hideKey(text)) : known
+  return { origin: url.origin, headers, proxy: proxyFor(url, env), hasKey: key !== '', mask, hideKey, key }
+}
 
 /** Throws a CallError when the environment lacks something. */
 export function routeTo(model: Model, env: Environment): Route {
@@ -33,10 +55,7 @@ export function routeTo(model: Model, env: Environment): Route {
 
   const read = (variable: string, needed: boolean, value = readVariable(env, variable)) => {
     if (value === undefined && needed) {
-      const usual = vendor?.keyVariables.includes(variable) ? vendor.keyVariables.join(' or ') : variable
-      throw unavailable(
-        `${model.id} needs ${usual}, which is not set. In a workflow, pass it from a secret under "env".`,
-      )
+      throw lacking(model, vendor?.keyVariables.includes(variable) ? vendor.keyVariables.join(' or ') : variable)
     }
     if (value && /[^\x20-\x7e]/.test(value)) {
       throw unavailable(`${variable} holds a line break or another character that cannot be sent. Set it again.`)

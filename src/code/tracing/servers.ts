@@ -16,11 +16,13 @@ export function isNearby(address: string): boolean {
   )
 }
 
-/** A vendor's own host, or the one that a vendor's variable names. */
-export function isModelServer(address: string, env: Environment): boolean {
+/** The vendors whose own host this is, or whose variable names it. */
+export function vendorAt(address: string, env: Environment): string[] {
   const alike = (one: string) => one.replace(/^(localhost|\[?::1\]?):/, '127.0.0.1:')
-  return Object.values(VENDORS).some(({ hosts, urlVariable, defaultUrl }) => {
+  return Object.entries(VENDORS).flatMap(([vendor, { hosts, urlVariable, defaultUrl }]) => {
     const named = URL.parse(readVariable(env, urlVariable) ?? defaultUrl(env) ?? '')
-    return hosts.test(hostOf(address)) || (named !== null && alike(addressOf(named)) === alike(address))
+    return hosts.test(hostOf(address)) || (named && alike(addressOf(named)) === alike(address)) ? [vendor] : []
   })
 }
+
+export const isModelServer = (address: string, env: Environment): boolean => vendorAt(address, env).length > 0

@@ -25,6 +25,10 @@ function isToolCall(call: Json): boolean {
   return isJsonObject(call) && typeof call.name === 'string' && 'arguments' in call && absentOr('string', call.id)
 }
 
+function isReply(reply: Json): boolean {
+  return isJsonObject(reply) && Array.isArray(reply.texts) && Array.isArray(reply.frames)
+}
+
 /** By hand, since the journal must load without zod. */
 function isAnswer(value: unknown): value is StoredAnswer {
   return (
@@ -36,6 +40,7 @@ function isAnswer(value: unknown): value is StoredAnswer {
     absentOr('string', value.reasoning, value.model, value.id, value.cachedBy) &&
     absentOr('number', value.cost, value.firstTokenMs) &&
     (value.hidden === undefined || (Array.isArray(value.hidden) && value.hidden.every(Array.isArray))) &&
+    (value.reply === undefined || isReply(value.reply)) &&
     (value.usage === undefined || isUsage(value.usage)) &&
     (value.toolCalls === undefined || (Array.isArray(value.toolCalls) && value.toolCalls.every(isToolCall)))
   )

@@ -4,11 +4,13 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
+import promptgate_capture
 import promptgate_redirect
 import promptgate_trace
 
 promptgate_redirect.install()
 promptgate_trace.install()
+promptgate_capture.install()
 
 # This file hides the sitecustomize that would run without promptgate.
 others = [folder for folder in sys.path if os.path.realpath(folder) != promptgate_redirect.HERE]

@@ -13,7 +13,8 @@ export const stateOf = (trial: Trial): State => (trial.kind === 'error' ? 'error
 
 function requestText(request: Request): string {
   switch (request.kind) {
-    case 'model': {
+    case 'model':
+    case 'captured': {
       const { url, body } = describeRequest(request)
       // A user name, a password or a query can be a credential.
       return `POST ${url.replace(/\/\/[^/]*@/, '//').replace(/\?.*/, '?…')}\n${JSON.stringify(body, null, 2)}`

@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
+import { isWithin } from '../code/programs/head-paths.js'
+import { addressOf, isModelServer, isNearby } from '../code/tracing/servers.js'
+import type { Environment } from '../core/environment.js'
+import { isLoopback, VENDORS } from '../providers/vendors.js'
+
+/** Paths of calls that a model may answer, also in formats that are only passed on. */
+export const MODEL_PATH =
+  /(\/(completions|responses|messages|embeddings|rerank|api\/(chat|generate|embed)|v\d\/chat|converse(-stream)?|invoke(-with-response-stream)?|images\/(generations|edits)|audio\/(speech|trans\w+))|:(\w*[gG]enerateContent|embedContent|batchEmbedContents|\w*[pP]redict))$/
+
+/** What the hooks send our way, as `METHOD url` without the query. It reads the same in Python. */
+export const REROUTED = [
+  `^POST .*${MODEL_PATH.source}`,
+  ...Object.values(VENDORS).map(
+    ({ hosts }) => `://${hosts.source.replace(/^\(\^\|\\\.\)|^(?=\\\.)/, '[^/]*').replace(/^\^|\$$/g, '')}/`,
+  ),
+].join('|')
+
+/**
+ * An application may itself speak a model's format. Replaying its server's replies would hide every change to it, so a
+ * server nearby counts as a model only when a vendor's variable names it, or its process is seen to run elsewhere.
+ */
+export function mayServeRepository(url: URL, env: Environment, folders: string[]): boolean {
+  const address = addressOf(url)
+  if (isModelServer(address, env) || !isNearby(address)) return false
+  const owners = isLoopback(url.href) ? listeners(Number(address.split(':').at(-1))) : []
+  const isOurs = ({ cwd, command }: Listener) =>
+    /docker-proxy|rootlessport/.test(command) || folders.some((one) => isWithin(one, cwd) || command.includes(one))
+  return owners.length === 0 || owners.some(isOurs)
+}
+
+interface Listener {
+  cwd: string
+  command: string
+}
+
+/** A process may end, or be another user's, and only Linux has these files. */
+function orNothing<Item>(read: () => Item[]): Item[] {
+  try {
+    return read()
+  } catch {
+    return []
+  }
+}
+
+function listeners(port: number): Listener[] {
+  const LISTENING = '0A'
+  const sockets = ['tcp', 'tcp6']
+    .flatMap((table) => orNothing(() => readFileSync(`/proc/net/${table}`, 'utf8').split('\n')))
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, local = '', , state]) => state === LISTENING && Number.parseInt(local.slice(-4), 16) === port)
+    .map((columns) => `socket:[${columns[9]}]`)
+  const holdsOne = (pid: string) =>
+    orNothing(() => readdirSync(`/proc/${pid}/fd`))
+      .flatMap((descriptor) => orNothing(() => [readlinkSync(`/proc/${pid}/fd/${descriptor}`)]))
+      .some((link) => sockets.includes(link))
+  return orNothing(() => readdirSync('/proc'))
+    .filter((name) => /^\d+$/.test(name) && holdsOne(name))
+    .flatMap((pid) =>
+      orNothing(() => [
+        { cwd: readlinkSync(`/proc/${pid}/cwd`), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8') },
+      ]),
+    )
+}
