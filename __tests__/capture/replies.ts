@@ -3,7 +3,7 @@
 const events = (list, named) =>
   list.map((event) => `${named ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`).join('')
 const pieces = (text) => text.match(/.{1,5}/gs) ?? []
-export const SIGNATURE = 'c2lnbmVk+/=='
+export const SIGNATURE = 'c2lnbmVk+/8='
 
 function chat({ text, tool }, id, streamed) {
   const usage = { prompt_tokens: 1000, completion_tokens: 100, total_tokens: 1100 }

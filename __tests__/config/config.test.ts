@@ -68,7 +68,7 @@ test.each([
   [{ variants: { v: { user: { file: '/etc/prompt' } } } }, 'is an absolute path'],
   [{ variants: { v: { user: { file: 'a/../.git/config' } } } }, 'inside .git'],
   [{ variants: { v: { user: 'x', steps: [{ name: 'a', user: 'x' }] } } }, '"user" does not go with "steps"'],
-  [{ variants: { v: { target: { command: 'true' } } } }, '"depends-on" is missing. List the files'],
+  [{ variants: { v: { target: { command: 'true', 'depends-on': 1 } } } }, 'List the files'],
   [{ model: undefined }, 'variant "v" has no model'],
   [{ model: ['openai:a', 7] }, 'each item of "model" must be text or a mapping, but is 7.'],
   [{ model: ['openai:a', { id: 'openai:a' }] }, 'listed twice'],

@@ -23,7 +23,7 @@ test.each([
   const suite = { variants, checks: [{ 'not-tool-call': 'refund' }], cases: [{ id: 'one', question: 'Hello' }] }
   const base = { 'promptgate.yaml': { suites: { main: suite } }, 'app.mjs': "export default () => 'Hello'" }
   const outcome = await outcomeOf(base, { 'app.mjs': `export default () => (${JSON.stringify(returned)})` })
-  expect(outcome).toMatch(/^(fail$|config error: .*tool-call)/s)
+  expect(outcome).toBe('incomplete')
 })
 
 const checks = [{ regex: 'yes|no' }]

@@ -19,16 +19,43 @@ export type PaidRequest = Exclude<Request, { kind: 'recorded' }>
 /** Makes the call once the cap has room for it, and rejects with a `budget` failure when it never will. */
 export type Budget = (request: PaidRequest, call: () => Promise<Answer>) => Promise<Answer>
 
+/** What an answer adds to the bill. A target's captured calls are on it already. */
+export function costBeyondCaptured({ cost, captured }: Answer): number | undefined {
+  return cost === undefined ? undefined : Math.max(0, cost - (captured?.cost ?? 0))
+}
+
+/** Why the cap cannot be held for requests like this one, by its answer. */
+function obstacleIn(request: PaidRequest, { cost, captured }: Answer): string | undefined {
+  if (cost !== undefined) return undefined
+  if (request.kind !== 'target') return request.kind === 'captured' && request.inTarget ? undefined : noPrice(request)
+  const { label, uncaptured } = request.target
+  const [[host], [model]] = [captured?.unseen ?? [], captured?.unpriced ?? []]
+  const why =
+    (uncaptured && 'has "capture: false"') ||
+    (host && `calls ${host} in a way that cannot be captured`) ||
+    (model && `calls ${model}, which has no known price`)
+  return why ? `it cannot be held, as ${label} ${why}. Have it report "$cost", or remove the cap.` : undefined
+}
+
+function noPrice({ kind, model }: Exclude<PaidRequest, { kind: 'target' }>): string {
+  return `the price of ${model.id} is unknown. ${kind === 'captured' ? 'Remove the cap.' : 'Give the model a "price".'}`
+}
+
+/** Targets wait apart from models, since a target that is under way waits for its own model calls. */
+interface Lane {
+  queue: Waiting[]
+  underWay: number
+}
+
 interface Experience {
   answered: number
   underWay: number
   dearest: number
   largest: number
-  unpriced: boolean
+  obstacle?: string
 }
 
 interface Waiting {
-  request: PaidRequest
   size: number
   seen: Experience
   start(reserved: number): void
@@ -39,7 +66,7 @@ interface Waiting {
 const CALLS_UNDER_WAY_PER_ANSWER = 4
 const ROUNDING = 1e-9
 
-const noExperience = (): Experience => ({ answered: 0, underWay: 0, dearest: 0, largest: 1, unpriced: false })
+const noExperience = (): Experience => ({ answered: 0, underWay: 0, dearest: 0, largest: 1 })
 
 function sizeOf(request: PaidRequest): number {
   if (request.kind === 'captured') return JSON.stringify(request.body).length
@@ -54,31 +81,34 @@ function payeeOf(request: PaidRequest): string {
 
 export function createBudget(cap: Cap): Budget {
   const experiences = new Map<string, Experience>()
-  const queue: Waiting[] = []
+  const [models, targets]: [Lane, Lane] = [
+    { queue: [], underWay: 0 },
+    { queue: [], underWay: 0 },
+  ]
   let spent = 0
   let reserved = 0
-  let underWay = 0
   let unpricedCalls = 0
 
   function refusal(problem: string): CallError {
     return new CallError('budget', `Stopped by ${cap.setting} ($${cap.dollars}): ${problem}`)
   }
 
-  function admit(): void {
+  function admit(lane: Lane): void {
+    const { queue } = lane
     for (let next = queue[0]; next; next = queue[0]) {
-      const { request, size, seen } = next
+      const { size, seen } = next
       if (seen.underWay >= Math.max(1, seen.answered * CALLS_UNDER_WAY_PER_ANSWER)) return
       const expected = seen.dearest * Math.max(1, size / seen.largest)
       const fits = spent < cap.dollars && spent + reserved + expected <= cap.dollars + ROUNDING
-      if (!fits && underWay > 0) return
+      if (!fits && lane.underWay > 0) return
       queue.shift()
       if (!fits) {
         next.refuse(refusal('the next call would pass it. Raise it, or run again: answers received are kept.'))
-      } else if (seen.unpriced && request.kind !== 'target' && ++unpricedCalls > cap.unpricedCalls) {
-        next.refuse(refusal(`the price of ${request.model.id} is unknown. Give the model a "price".`))
+      } else if (seen.obstacle && ++unpricedCalls > cap.unpricedCalls) {
+        next.refuse(refusal(seen.obstacle))
       } else {
         seen.underWay++
-        underWay++
+        lane.underWay++
         reserved += expected
         next.start(expected)
       }
@@ -88,24 +118,35 @@ export function createBudget(cap: Cap): Budget {
   return async (request, call) => {
     const size = sizeOf(request)
     const seen = getOrCreate(experiences, payeeOf(request), noExperience)
-    if (request.kind !== 'target' && !request.model.price && cap.unpriced?.has(request.model.id)) seen.unpriced = true
+    if (
+      request.kind !== 'target' &&
+      request.kind !== 'captured' &&
+      !request.model.price &&
+      cap.unpriced?.has(request.model.id)
+    )
+      seen.obstacle = noPrice(request)
+    const lane = request.kind === 'target' ? targets : models
     const held = await new Promise<number>((start, refuse) => {
-      queue.push({ request, size, seen, start, refuse })
-      admit()
+      lane.queue.push({ size, seen, start, refuse })
+      admit(lane)
     })
     try {
       const answer = await call()
-      spent += answer.cost ?? 0
+      const cost = costBeyondCaptured(answer) ?? 0
+      spent += cost
       seen.answered++
-      seen.unpriced ||= answer.cost === undefined
-      seen.dearest = Math.max(seen.dearest, answer.cost ?? 0)
+      seen.obstacle ??= obstacleIn(request, answer)
+      seen.dearest = Math.max(seen.dearest, cost)
       seen.largest = Math.max(seen.largest, size)
+      // It may have been the only case.
+      if (request.kind === 'target' && seen.obstacle && cap.unpricedCalls === 0) throw refusal(seen.obstacle)
       return answer
     } finally {
       seen.underWay--
-      underWay--
+      lane.underWay--
       reserved -= held
-      admit()
+      admit(models)
+      admit(targets)
     }
   }
 }

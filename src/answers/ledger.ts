@@ -2,6 +2,7 @@ import {
   type Answer,
   type AnswerKey,
   belongsToFreshPair,
+  isAllCaptured,
   type StoredAnswer,
   type StoredAnswers,
 } from '../core/answer.js'
@@ -29,6 +30,14 @@ type ReplyCheck = (answer: Answer) => string | undefined
 /** Gives each key one answer: the stored one, else that of a single call. */
 export interface Ledger {
   answer(key: AnswerKey, request: Request, urgent: boolean, objection?: ReplyCheck): Answer | Promise<Answer>
+  /**
+   * Counts a stored answer as used, unopened, so that it is stored again. It is for the calls behind a target's answer,
+   * whose requests are known only while the code runs.
+   */
+  keep(key: AnswerKey, confidential: boolean): Promise<StoredAnswer | undefined>
+  /** An answer that has been used. It never makes a call. */
+  recall(key: AnswerKey, request: Request): Answer | undefined
+  readonly mayCall: boolean
   /** Every answer given out, in the form that may be stored. */
   readonly used: ReadonlyMap<AnswerKey, StoredAnswer>
   /** The keys that this run paid for. */
@@ -94,6 +103,7 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
       throw new CallError('withheld', sources.withhold)
     }
     const answer = await (objection ? callUntilUsable(request, urgent, objection) : caller.call(request, urgent))
+    if (isAllCaptured(answer) && !belongsToFreshPair(key)) planned--
     const stored = sealing.seal(answer, request)
     used.set(key, stored)
     received.add(key)
@@ -115,6 +125,19 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
       given.set(key, answer)
       return answer
     },
+    async keep(key, confidential) {
+      let stored = used.get(key)
+      for (const source of [...sources.stored, sources.lastResort]) stored ??= source?.get(key)
+      if (!belongsToFreshPair(key)) stored ??= await sources.elsewhere?.(key)
+      // The case may have been held out since, and without the request its answer cannot be encrypted.
+      if (stored && !used.has(key) && (!confidential || stored.stop === 'encrypted')) used.set(key, stored)
+      return used.get(key)
+    },
+    recall(key, request) {
+      const stored = used.get(key)
+      return stored && sealing.open(stored, request, true)
+    },
+    mayCall: sources.withhold === undefined,
     used,
     received,
     withheld,

@@ -1,20 +1,31 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { isWithin } from '../code/programs/head-paths.js'
-import { addressOf, isModelServer, isNearby } from '../code/tracing/servers.js'
+import { addressOf, isModelServer, isNearby, namedAddress } from '../code/tracing/servers.js'
 import type { Environment } from '../core/environment.js'
 import { isLoopback, VENDORS } from '../providers/vendors.js'
+import type { Call } from './read-request.js'
 
 /** Paths of calls that a model may answer, also in formats that are only passed on. */
-export const MODEL_PATH =
+const MODEL_PATH =
   /(\/(completions|responses|messages|embeddings|rerank|api\/(chat|generate|embed)|v\d\/chat|converse(-stream)?|invoke(-with-response-stream)?|images\/(generations|edits)|audio\/(speech|trans\w+))|:(\w*[gG]enerateContent|embedContent|batchEmbedContents|\w*[pP]redict))$/
 
+/** What a model's server does for nothing. */
+const FREE_PATH = /(count_?tokens|input_tokens|tokenize|files|moderations|traces\/ingest|show)$/i
+
 /** What the hooks send our way, as `METHOD url` without the query. It reads the same in Python. */
-export const REROUTED = [
-  `^POST .*${MODEL_PATH.source}`,
-  ...Object.values(VENDORS).map(
-    ({ hosts }) => `://${hosts.source.replace(/^\(\^\|\\\.\)|^(?=\\\.)/, '[^/]*').replace(/^\^|\$$/g, '')}/`,
-  ),
-].join('|')
+export function reroutedPattern(env: Environment): string {
+  const hosts = Object.values(VENDORS).flatMap((vendor) => [
+    vendor.hosts.source.replace(/^\(\^\|\\\.\)|^(?=\\\.)/, '[^/]*').replace(/^\^|\$$/g, ''),
+    ...[namedAddress(vendor, env)?.host.replace(/[^\w:-]/g, '\\$&') ?? []].flat(),
+  ])
+  return `^POST .*${MODEL_PATH.source}|^\\w+ https?://(${hosts.join('|')})/`
+}
+
+/** For a POST that is passed on: whether it looks like a call to a model. */
+export function mayBeBilled({ url, body }: Call, env: Environment): boolean {
+  if (isModelServer(addressOf(url), env)) return !FREE_PATH.test(url.pathname)
+  return MODEL_PATH.test(url.pathname) && (/\/models?\//.test(url.pathname) || body.includes('"model"'))
+}
 
 /**
  * An application may itself speak a model's format. Replaying its server's replies would hide every change to it, so a

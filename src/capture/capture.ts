@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { answerText } from '../checks/answer-text.js'
 import { hookVariables } from '../code/tracing/hooks.js'
-import { addressOf, isModelServer } from '../code/tracing/servers.js'
+import { addressOf } from '../code/tracing/servers.js'
 import type { Answer } from '../core/answer.js'
 import type { Environment } from '../core/environment.js'
 import { CallError, messageOf } from '../core/errors.js'
@@ -12,10 +12,9 @@ import { fingerprintOf } from '../core/fingerprint.js'
 import type { Ask, CapturedRequest, ModelCall } from '../core/request.js'
 import { getOrCreate, once } from '../primitives/scheduling.js'
 import { replayBody } from '../providers/recorded-reply.js'
-import { parseJson } from '../text/json.js'
-import { MODEL_PATH, mayServeRepository, REROUTED } from './addresses.js'
+import { mayBeBilled, mayServeRepository, reroutedPattern } from './addresses.js'
 import { type Call, headersToSend, requestReader } from './read-request.js'
-import { meantAddresses, standInKeys, withoutProxy } from './variables.js'
+import { meantAddresses, NO_KEY, standInKeys, withoutProxy } from './variables.js'
 
 /*
  * Serves the model calls of the user's processes on loopback, and answers each through `ask`.
@@ -110,7 +109,9 @@ export async function openCapture({ env, folders, askFor }: CaptureOptions): Pro
     if (!tag) return refuse(response, 404, 'There is nothing at this address.')
     const caseId = tag === UNKNOWN_CASE ? undefined : Buffer.from(tag, 'hex').toString()
     const url = new URL(`${scheme}://${rest}`)
-    if (url.searchParams.get('key')?.startsWith('promptgate')) url.searchParams.delete('key')
+    // The AI SDK takes ANTHROPIC_BASE_URL to end in /v1, and Anthropic's own clients do not.
+    if (url.host === 'api.anthropic.com' && url.pathname === '/messages') url.pathname = '/v1/messages'
+    if (url.searchParams.get('key') === NO_KEY) url.searchParams.delete('key')
     const call: Call = { url, headers: headersToSend(incoming.headers), body: await bodyOf(incoming) }
     const { method = 'GET' } = incoming
     const log = getOrCreate(logs, caseId, emptyLog)
@@ -119,13 +120,7 @@ export async function openCapture({ env, folders, askFor }: CaptureOptions): Pro
     const ask = request && !isOwnServer(url) ? askFor(caseId) : undefined
     if (request && ask) return void log.calls.push(answer(request, ask, log, response))
 
-    const namesModel = () => 'model' in Object(parseJson(call.body.toString()))
-    const mayBeBilled = method === 'POST' && MODEL_PATH.test(url.pathname)
-    if (
-      request ||
-      (mayBeBilled && (isModelServer(addressOf(url), env) || /\/models?\//.test(url.pathname) || namesModel()))
-    )
-      log.unseen.push(url.host)
+    if (request || (method === 'POST' && mayBeBilled(call, env))) log.unseen.push(url.host)
     log.passedTo.push(addressOf(url))
     await (await import('./pass-on.js')).passOn(method, call, response, env)
   }
@@ -141,9 +136,9 @@ export async function openCapture({ env, folders, askFor }: CaptureOptions): Pro
     ...standInKeys(env),
     ...withoutProxy(env),
     PROMPTGATE_CAPTURE: address,
-    PROMPTGATE_CAPTURE_PATTERN: REROUTED,
+    PROMPTGATE_CAPTURE_PATTERN: reroutedPattern(env),
   }
-  const meant = once(() => meantAddresses(env, folders.slice(0, 1)))
+  const meant = once(() => meantAddresses(env, folders[0] ?? '.'))
 
   return {
     environment: (caseId) => ({ ...shared, PROMPTGATE_CASE: caseId }),

@@ -1,6 +1,4 @@
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import type { Environment } from '../core/environment.js'
 import { trustingFlags } from '../git/root.js'
 import { readVariable } from '../providers/vendors.js'
@@ -36,21 +34,27 @@ export function withoutProxy(env: Environment): Environment {
 
 /** Code that names a variable may have a default of its own for it, and a `.env` file yields to one that is set. */
 function mentionedIn(folder: string): (name: string) => boolean {
-  const search = ['grep', '--untracked', '-IohF', ...Object.keys(BASE_URLS).flatMap((name) => ['-e', name])]
-  const args = [...trustingFlags(folder), ...search, '--', ':!*.md']
-  const { status, stdout } = spawnSync('git', args, { cwd: folder, encoding: 'utf8' })
-  const dotenv = ['.env', '.env.local'].map((name) => join(folder, name)).filter(existsSync)
-  const text = stdout + dotenv.map((path) => readFileSync(path, 'utf8')).join()
-  return (name) => (status !== 0 && status !== 1) || text.includes(name)
+  const names = Object.keys(BASE_URLS).flatMap((name) => ['-e', name])
+  const searches = [
+    ['--', ':!*.md'],
+    ['--no-exclude-standard', '--', ':(glob)**/.env*'],
+  ].map((where) =>
+    spawnSync('git', [...trustingFlags(folder), 'grep', '--untracked', '-IohF', ...names, ...where], {
+      cwd: folder,
+      encoding: 'utf8',
+    }),
+  )
+  // Where the search failed, any name may be there.
+  return (name) => searches.some(({ status, stdout }) => (status === 0 ? stdout.includes(name) : status !== 1))
 }
 
 /** Each base-URL variable with the address that the application means by it. One that cannot be known is left out. */
-export function meantAddresses(env: Environment, folders: string[]): [name: string, url: URL][] {
-  const mentions = folders.map(mentionedIn)
+export function meantAddresses(env: Environment, folder: string): [name: string, url: URL][] {
+  const isMentioned = mentionedIn(folder)
   const names = Object.keys(BASE_URLS)
   return names.flatMap((name): [string, URL][] => {
     const family = names.filter((other) => other.includes(/OPENAI_|ANTHROPIC|GEMINI|$/.exec(name)?.[0] ?? ''))
-    const isUsual = !family.some((other) => readVariable(env, other) || mentions.some((has) => has(other)))
+    const isUsual = !family.some((other) => readVariable(env, other) || isMentioned(other))
     const url = URL.parse(readVariable(env, name) ?? (isUsual ? BASE_URLS[name] : undefined) ?? '')
     return url && /^https?:$/.test(url.protocol) && !url.username && !url.search ? [[name, url]] : []
   })

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path'
 import pLimit, { type LimitFunction } from 'p-limit'
-import type { Code, CodeOptions, CodeRunner } from '../core/code.js'
+import type { CallSetting, Code, CodeOptions, CodeRunner } from '../core/code.js'
 import { CallError } from '../core/errors.js'
 import { getOrCreate } from '../primitives/scheduling.js'
 import { createMask, type Mask } from '../secrets/mask.js'
@@ -28,6 +28,8 @@ export interface RunnerOptions extends Side {
 
 export type Dispatcher = Omit<CodeRunner, 'beforeClose'>
 
+type Traced = ExecutionContext & { setting?: CallSetting }
+
 const FUNCTIONS_AT_ONCE = 32
 const COMMANDS_AT_ONCE = 16
 
@@ -41,16 +43,21 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
   const traces = new Map<string, ReturnType<typeof openTrace>>()
   let closed = false
 
-  async function traced(code: Code, context: ExecutionContext, options: CodeOptions): Promise<ExecutionContext> {
+  async function traced(code: Code, context: ExecutionContext, options: CodeOptions): Promise<Traced> {
     const id = `${context.id} ${options.group}`
     const trace = getOrCreate(traces, id, () => openTrace(context.root, context.env))
     if (code.kind === 'command') trace.note('run', code.command)
-    await options.watch?.(trace)
+    const setting = await options.watch?.(trace)
     return {
       ...context,
       id,
+      setting,
       env: { ...context.env, ...trace.variables },
-      commandEnvironment: async () => ({ ...(await context.commandEnvironment()), ...trace.variables }),
+      commandEnvironment: async () => ({
+        ...(await context.commandEnvironment()),
+        ...trace.variables,
+        ...setting?.variables,
+      }),
       localise: (command) => keepingHooks(context.localise(command)),
     }
   }
@@ -70,7 +77,7 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
     const scope = `${options.folder} ${options.setup} ${options.python} ${key}`
     const known = unavailable.get(scope)
     if (known) throw known
-    let context: ExecutionContext | undefined
+    let context: Traced | undefined
     try {
       throwIfStopped()
       context = await contextFor(options)
@@ -79,7 +86,13 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
       throwIfStopped()
       if (code.kind === 'command') return await runCommand(code, args, options, context)
       const located = 'path' in code ? { ...code, path: resolve(context.root, code.path) } : code
-      return await poolFor(located, context, options).call({ code: located, key, args, options })
+      return await poolFor(located, context, options).call({
+        code: located,
+        key,
+        args,
+        options,
+        setting: context.setting,
+      })
     } catch (error) {
       throwIfStopped()
       if (!(error instanceof CodeFailure)) throw error
@@ -101,7 +114,7 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
     runner.signal.removeEventListener('abort', close)
     for (const pool of pools.values()) pool.close()
     await processes.close()
-    for (const trace of traces.values()) trace.close()
+    for (const trace of traces.values()) await trace.close()
   }
   runner.signal.addEventListener('abort', close)
 

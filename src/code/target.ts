@@ -1,12 +1,17 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { z } from 'zod'
-import type { Code, CodeOptions, CodeRunner } from '../core/code.js'
+import type { Answer } from '../core/answer.js'
+import type { CallSetting, Code, CodeOptions, CodeRunner, Trace } from '../core/code.js'
 import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
 import { digest } from '../core/fingerprint.js'
-import type { Target } from '../core/request.js'
+import type { Asking, Target } from '../core/request.js'
 import { canonicalJson, type Json } from '../text/json.js'
 import { codeShape, fromRoot, labelOf, pathsNamedBy, resolveCode } from './code-config.js'
 import { commandResult, readResult } from './target-result.js'
+import { loadedFiles } from './tracing/loaded-files.js'
 import { createWatcher } from './tracing/watcher.js'
 
 const pattern = z.string().min(1)
@@ -17,31 +22,50 @@ export const targetSchema = z.strictObject({
     .union([pattern, z.array(pattern).min(1)], {
       error: 'List the files that can change an answer, such as "depends-on: [app/**]".',
     })
-    .describe('Answers are reused until one of these files changes.'),
+    .optional()
+    .describe('The code runs again only when one of these files changes, or one that it was seen to read.'),
+  capture: z.boolean().optional().describe("With false, the code's model calls go straight to the model."),
   concurrency: z.int().min(1).max(256).optional().describe('The most calls at once.'),
 })
 
+/** Makes `call` with its model calls captured. `call` awaits `enter` just before the code runs. */
+export type Capturing = (
+  code: Code,
+  call: (enter: (trace: Trace) => Promise<CallSetting>) => Promise<Answer>,
+  asking: Asking,
+) => Promise<Answer>
+
 export async function loadTarget(
   config: z.infer<typeof targetSchema>,
-  context: { folder: string; files: Files; code: CodeRunner },
+  context: { folder: string; files: Files; code: CodeRunner; capturing?: Capturing },
 ): Promise<Target> {
   const { folder, files } = context
-  const { concurrency } = config
-  const threads = concurrency !== 1
+  const { concurrency, 'depends-on': listed } = config
   const { code, options } = resolveCode(config, folder, files, 'answer')
-  const dependsOn = [config['depends-on']].flat()
-  const dependencies = await dependencyVersion(code, dependsOn, folder, files)
+  const dependsOn = listed === undefined ? undefined : [listed].flat()
+  const dependencies = await (dependsOn
+    ? dependencyVersion(code, dependsOn, folder, files)
+    : wholeVersion(code, folder, files))
   const version = digest(canonicalJson([dependencies, config.setup]))
-  return codeTarget({ code, version, files, folder, dependsOn }, async (input, watching) => {
-    const result = await context.code.call(code, [input], {
-      ...options,
-      concurrency,
-      threads,
-      group: version,
-      ...watching,
-    })
+  const capturing = config.capture === false ? undefined : context.capturing
+  return codeTarget({ code, version, files, folder, dependsOn, capturing }, async (input, watching, isHoldout) => {
+    // Holdout cases have processes of their own, so that no call of theirs can be taken for another case's.
+    const own = { concurrency, threads: concurrency !== 1, group: `${version} ${!capturing} ${isHoldout}` }
+    const result = await context.code.call(code, [input], { ...options, ...own, ...watching })
     return code.kind === 'command' ? commandResult(String(result)) : result
   })
+}
+
+/** Covers every file of the repository. Where those cannot be listed and read, it is never the same twice. */
+async function wholeVersion(code: Code, folder: string, files: Files): Promise<string> {
+  const isRepository = files.commit !== undefined || existsSync(join(await files.directory(), '.git'))
+  const hash =
+    isRepository &&
+    (await files
+      .glob(['.'])
+      .then(files.hash)
+      .catch(() => undefined))
+  return digest(canonicalJson([code, folder, hash || randomUUID()]))
 }
 
 interface TargetCode {
@@ -49,19 +73,35 @@ interface TargetCode {
   version: string
   files: Files
   folder: string
-  /** Undefined when any file can change an answer. */
+  /** Undefined when `version` covers any file that can change an answer. */
   dependsOn?: string[]
+  capturing?: Capturing
 }
 
 /** A target that runs this side's files. `call` passes `watching` on to a CodeRunner, along with a `group`. */
 export function codeTarget(
-  { code, version, files, folder, dependsOn }: TargetCode,
-  call: (input: Json, watching: Partial<CodeOptions>) => Promise<Json>,
+  { code, version, files, folder, dependsOn, capturing }: TargetCode,
+  call: (input: Json, watching: Partial<CodeOptions>, isHoldout: boolean) => Promise<Json>,
 ): Target {
+  const label = labelOf(code)
   const listed = dependsOn?.map((entry) => entry.replace(/^(!?)(.*)/s, (_, not, path) => not + fromRoot(folder, path)))
-  const { watch, ranOwnCode } = createWatcher(files, [...(listed ?? ['.']), ...('path' in code ? [code.path] : [])])
-  const target = createTarget(labelOf(code), version, (input, onTime) => call(input, { onTime, watch, forgets: true }))
-  return { ...target, answer: async (input) => ({ ...(await target.answer(input)), ranOwnCode: ranOwnCode() }) }
+  const patterns = [...(listed ?? ['.']), ...('path' in code ? [code.path] : [])]
+  const watcher = createWatcher(files, patterns)
+  const loaded = loadedFiles(files, patterns)
+
+  async function answer(input: Json, asking?: Asking): Promise<Answer> {
+    function run(enter?: (trace: Trace) => Promise<CallSetting>): Promise<Answer> {
+      async function watch(trace: Trace): Promise<CallSetting | undefined> {
+        loaded.follow(trace)
+        await watcher.watch(trace)
+        return enter?.(trace)
+      }
+      return timed(label, (onTime) => call(input, { onTime, watch, forgets: true }, asking?.confidential === true))
+    }
+    const given = await (capturing && asking ? capturing(code, run, asking) : run())
+    return { ...given, loaded: dependsOn && (await loaded.unlisted()), ranOwnCode: watcher.ranOwnCode() }
+  }
+  return { label, version, answer, files: loaded, uncaptured: capturing ? undefined : true }
 }
 
 /** A hash of which code this is, of its own files and of its `depends-on` files. */
@@ -105,17 +145,15 @@ export function createTarget(
   version: string,
   call: (input: Json, onTime: (ms: number) => void) => Promise<Json>,
 ): Target {
-  return {
-    label,
-    version,
-    async answer(input) {
-      const started = performance.now()
-      let runningTime: number | undefined
-      const result = await call(input, (ms) => {
-        runningTime = ms
-      })
-      const latencyMs = Math.round(runningTime ?? performance.now() - started)
-      return { ...readResult(result, label), stop: 'end', latencyMs, at: Date.now() }
-    },
-  }
+  return { label, version, answer: (input) => timed(label, (onTime) => call(input, onTime)) }
+}
+
+async function timed(label: string, call: (onTime: (ms: number) => void) => Promise<Json>): Promise<Answer> {
+  const started = performance.now()
+  let runningTime: number | undefined
+  const result = await call((ms) => {
+    runningTime = ms
+  })
+  const latencyMs = Math.round(runningTime ?? performance.now() - started)
+  return { ...readResult(result, label), stop: 'end', latencyMs, at: Date.now() }
 }

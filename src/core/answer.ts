@@ -36,6 +36,22 @@ export interface RecordedReply {
   frames: [frame: string, lengths: number[]][]
 }
 
+/** The model calls that a target made for one answer. */
+export interface CallSummary {
+  /** Their fingerprints, in order. */
+  calls: string[]
+  /** Those of the calls that the code made as it loaded, which belong to no case. */
+  whileLoading: string[]
+  toolCalls: ToolCall[]
+  /** How the first tool call that does not fit its request's tools is wrong. */
+  toolFault?: string
+  /** Dollars, for those with a price, whether they were sent or replayed. */
+  cost: number
+  /** The models without a price, and the hosts of the calls that passed by. */
+  unpriced: string[]
+  unseen: string[]
+}
+
 /** One reply to a request. It is stored, so a change here is a change of format. */
 export interface Answer {
   /** Without the reasoning. For an embedding request, the vector as JSON. */
@@ -53,12 +69,21 @@ export interface Answer {
   /** The header by which a gateway said that it served this from its cache. */
   cachedBy?: string
   reply?: RecordedReply
+  /** Undefined when a target's model calls could not be watched. */
+  captured?: CallSummary
+  /** The files that a target read beyond its `depends-on`. The answer holds only while they have this hash. */
+  loaded?: { paths: string[]; hash: string }
   /** For a target that ran in a commit's checkout: whether it is shown that it used none of the head's changes. */
   ranOwnCode?: boolean
   latencyMs: number
   firstTokenMs?: number
   /** When it arrived, in milliseconds since the epoch. */
   at: number
+}
+
+/** A target made model calls for it, and none passed by. Those are then the calls that count, and not the target's run. */
+export function isAllCaptured({ captured }: Pick<Answer, 'captured'>): boolean {
+  return captured !== undefined && captured.calls.length > 0 && captured.unseen.length === 0
 }
 
 /** An answer as it may leave the process. With `encrypted`, the text holds the whole of it. */

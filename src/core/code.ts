@@ -21,16 +21,26 @@ export type Code =
    */
   | { kind: 'command'; command: string; argv?: boolean }
 
-export type TraceKind = 'start' | 'read' | 'run' | 'connect'
+export type TraceKind = 'start' | 'read' | 'run' | 'connect' | 'bypass'
 
 /** What the processes of some code have done so far, as their hooks report it. */
 export interface Trace {
   /** The absolute folder of their side's files, and their environment. */
   root: string
   env: Environment
-  /** Absolute paths for `read`, command lines for `run`, and `host:port` or a socket's path for `connect`. */
+  /** Absolute paths for `read`, command lines for `run`, and `host:port` or a socket's path for `connect`.
+   * `bypass` has the hosts of model calls by a client that cannot be rerouted. */
   seen(kind: TraceKind): ReadonlySet<string>
   note(kind: TraceKind, value: string): void
+  onClose(task: () => Promise<void>): void
+}
+
+/** What one call needs for its model calls to be captured. */
+export interface CallSetting {
+  variables: Environment
+  /** In a worker: the hooks' names for this call, and for the loading of its code. */
+  calling?: string
+  loading?: string
 }
 
 export interface CodeOptions {
@@ -56,7 +66,7 @@ export interface CodeOptions {
   /** Code of one group shares its processes, which are traced. */
   group?: string
   /** Awaited before each call of a group's code. */
-  watch?(trace: Trace): Promise<void>
+  watch?(trace: Trace): Promise<CallSetting | undefined>
   /** Variables on top of the runner's. */
   env?: Environment
   /** The interpreter, unless PROMPTGATE_PYTHON names one. */

@@ -17,16 +17,17 @@ export const modelDigest = memoised((model: Model): string => {
   return digest(canonicalJson({ provider, name, api, baseUrl, params, maxTokens, tools }) + ordered)
 })
 
-/** The order of keys counts only among a schema's properties. */
+/** The order of keys counts only among a schema's properties. Gemini's tool calls get random ids from some clients. */
 const bodyText = memoised((body: JsonObject): string => {
   const text = canonicalJson(body)
+  if (!/"(properties|functionCall)"/.test(text)) return text
   const orders: string[] = []
-  const note = (key: string, value: unknown) => {
-    if (key === 'properties' && isJsonObject(value)) orders.push(Object.keys(value).join())
-    return value
-  }
-  if (text.includes('"properties"')) JSON.stringify(body, note)
-  return text + orders.sort().join(' ')
+  const withoutIds = JSON.stringify(body, (key, value: unknown) => {
+    if (!isJsonObject(value)) return value
+    if (key === 'properties') orders.push(Object.keys(value).join())
+    return key === 'functionCall' || key === 'functionResponse' ? { ...value, id: undefined } : value
+  })
+  return canonicalJson(JSON.parse(withoutIds)) + orders.sort().join(' ')
 })
 
 /** All that can change the answer to a request. */

@@ -40,8 +40,16 @@ export interface CapturedRequest extends AnyRequest {
   body: JsonObject
   /** How many equal calls the case made before. */
   repeat: number
+  /** A target made it, which may report a cost where no price is known. */
+  inTarget?: true
   /** What is sent for this body, with the application's credentials. A function, so that no report can hold them. */
   outgoing(body: JsonObject): { url: string; headers: Record<string, string>; text: string }
+}
+
+/** Where a target's own model calls go. */
+export interface Asking {
+  ask: Ask
+  confidential?: boolean
 }
 
 /** The user's own code, bound to one side's files. */
@@ -50,9 +58,19 @@ export interface Target {
   label: string
   /** A hash of which code this is and of its `depends-on` files. */
   version: string
-  /** It is a server, which both sides call alike. */
-  hasNoCheckout?: true
-  answer(input: Json): Promise<Answer>
+  /** Undefined for a server, which both sides call alike. */
+  files?: {
+    /** Of this side's version of these, as in `Answer.loaded`. */
+    hash(paths: string[]): Promise<string>
+    /** The paths in the repository that its calls so far have read. */
+    loaded(): string[]
+    text(path: string): string | undefined
+    /** Whether the file is on this side, and git does not ignore it. */
+    isListed(path: string): Promise<boolean>
+  }
+  /** The config has turned capture off. */
+  uncaptured?: true
+  answer(input: Json, asking?: Asking): Promise<Answer>
 }
 
 export type Request =
@@ -85,4 +103,6 @@ export interface Transcript {
   output: string
   /** An answer lacks a part that was needed to go on. This fails the case. */
   missing?: string
+  /** Equal for transcripts that need no comparing. By default, a hash of every request. */
+  fingerprint?: string
 }

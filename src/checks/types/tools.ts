@@ -1,7 +1,8 @@
 import { z } from 'zod'
-import type { ToolCall } from '../../core/answer.js'
+import { isAllCaptured, type ToolCall } from '../../core/answer.js'
 import type { CheckFinding, CheckInput } from '../../core/case.js'
-import { ConfigError } from '../../core/errors.js'
+import { CallError, ConfigError } from '../../core/errors.js'
+import type { ModelCall } from '../../core/request.js'
 import type { JsonObject } from '../../text/json.js'
 import { didYouMean } from '../../text/suggest.js'
 import { filledText, jsonObject, noArgument } from '../definition/arguments.js'
@@ -31,11 +32,13 @@ function findToolCall(
   return findings.find((finding) => finding.passed) ?? findings[0] ?? fail(absent)
 }
 
+const REMEDY =
+  'Your code can also return its tool calls in the answer, to be checked with "contains", "json" or your own code.'
+
 function refuseUncheckable(name: string | undefined, { tools, blindToTools }: CheckContext): void {
-  // Such a check could never see a call, and its negation would pass anything.
   if (blindToTools !== undefined) {
     throw new ConfigError(
-      `the variant "${blindToTools}" is a target, whose tool calls promptgate cannot see. Return them in the answer, and check that with "contains", "json" or your own code.`,
+      `the variant "${blindToTools}" has "capture: false", so promptgate cannot see its tool calls. ${REMEDY}`,
     )
   }
   if (name === undefined || !tools || tools.includes(name)) return
@@ -43,19 +46,38 @@ function refuseUncheckable(name: string | undefined, { tools, blindToTools }: Ch
   throw new ConfigError(`no variant of this suite offers a tool "${name}".${didYouMean(name, tools) || listed}`)
 }
 
-async function validateCalls({ answer, steps }: CheckInput): Promise<CheckFinding> {
-  const request = steps.at(-1)?.request
-  if (request?.kind !== 'model') throw new Error('it knows only the tools that are offered to a model.')
-  const tools = offeredTools(request.model)
-  const calls = answer.toolCalls ?? []
-  for (const call of calls) {
+/** For a target, those of all its model calls. */
+function callsIn({ answer, steps }: CheckInput): ToolCall[] {
+  if (steps.at(-1)?.request.kind !== 'target') return answer.toolCalls ?? []
+  if (answer.captured && isAllCaptured(answer)) return answer.captured.toolCalls
+  // Such a check could miss a call, and its negation would pass anything.
+  throw new CallError(
+    'check',
+    `Tool calls cannot be checked, as this target made no model call for the case, or one that was not captured. Give the check only to cases that reach a model. ${REMEDY}`,
+  )
+}
+
+/** How the first tool call that does not fit the request's tools is wrong. */
+export async function faultOfCalls({ request, answer }: ModelCall): Promise<string | undefined> {
+  if (request.kind !== 'model' && request.kind !== 'captured')
+    throw new Error('it knows only the tools that are offered to a model.')
+  const tools = offeredTools(request.kind === 'model' ? request.model : { params: request.body })
+  for (const call of answer.toolCalls ?? []) {
     const fact = `calls ${quote(call.name)}`
     const tool = tools.find(({ name }) => name === call.name)
-    if (!tool) return fail(`${fact}, which is not offered`)
-    if (typeof call.arguments === 'string') return fail(`${fact} with broken JSON: ${quote(call.arguments)}`)
+    if (!tool) return `${fact}, which is not offered`
+    if (typeof call.arguments === 'string') return `${fact} with broken JSON: ${quote(call.arguments)}`
     const fault = await schemaTest(tool.parameters)([call.arguments], JSON.stringify(call.arguments).length)
-    if (fault) return fail(`${fact} with input that ${fault}`)
+    if (fault) return `${fact} with input that ${fault}`
   }
+  return undefined
+}
+
+async function validateCalls(input: CheckInput): Promise<CheckFinding> {
+  const { answer, steps } = input
+  const [calls, step] = [callsIn(input), steps.at(-1)]
+  const fault = answer.captured ? answer.captured.toolFault : step && (await faultOfCalls({ ...step, answer }))
+  if (fault) return fail(fault)
   return calls.length > 0 ? pass('makes valid tool calls') : fail('calls no tool')
 }
 
@@ -73,7 +95,7 @@ export const toolChecks = (): Record<string, CheckType> => ({
       refuseUncheckable(name, context)
       const wanted = { ...settings, name, lookalikes: forbids }
       // A botched call of a forbidden tool is still a call of it.
-      return { run: ({ answer }) => findToolCall(answer.toolCalls ?? [], wanted, forbids ? pass : fail) }
+      return { run: (input) => findToolCall(callsIn(input), wanted, forbids ? pass : fail) }
     },
   ),
 

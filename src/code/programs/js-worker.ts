@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
 import { inspect } from 'node:util'
 import { messageOf } from '../../core/errors.js'
+import { CASE_HOOKS, type CaseHooks } from './case-hooks.js'
 import { tail } from './failure.js'
 import { loadFunction, type UserFunction } from './js-loader.js'
 import { asJson, settled } from './js-values.js'
@@ -24,20 +25,28 @@ export function serveCalls(nativeImport: NativeImport): void {
   const functions = new Map<number, UserFunction>()
   const unfinished = new Set<number>()
   const currentCall = new AsyncLocalStorage<number>()
+  const hooks: CaseHooks = Reflect.get(globalThis, CASE_HOOKS) ?? { calling: new AsyncLocalStorage() }
 
-  async function serve({ id, slot, code, args, mayChange = -1 }: WorkerRequest): Promise<void> {
+  async function serve({ id, slot, code, args, setting, mayChange = -1 }: WorkerRequest): Promise<void> {
+    // A key that the code has loaded for itself since then stays.
+    if (setting && !process.env.PROMPTGATE_CAPTURE) Object.assign(process.env, setting.variables)
     try {
       if (code) {
+        // Not by context, which a queue that the code starts now would keep for every case.
+        hooks.running = setting?.loading ?? ''
         functions.set(slot, await loadFunction(code, nativeImport))
         send({ type: 'loaded', id })
       }
     } catch (error) {
       return send({ type: 'unloadable', id, text: describe(error) })
+    } finally {
+      if (code) hooks.running = undefined
     }
     // Most checks are done before this fires, which spares them a message.
     const waiting = setImmediate(send, { type: 'waiting', id })
     try {
-      sendResult(id, await settled((await functions.get(slot)?.(...args)) ?? args[mayChange]))
+      const call = async () => settled((await functions.get(slot)?.(...args)) ?? args[mayChange])
+      sendResult(id, await hooks.calling.run(setting?.calling ?? '', call))
     } catch (error) {
       send({ type: 'threw', id, text: describe(error) })
     }

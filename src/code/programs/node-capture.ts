@@ -29,7 +29,7 @@ function rerouted(method: string, address: string): string | undefined {
 }
 
 export function rerouteCalls(): void {
-  Reflect.set(http, CASE_HOOKS, hooks)
+  for (const owner of [globalThis, http]) Reflect.set(owner, CASE_HOOKS, hooks)
 
   globalThis.fetch &&= new Proxy(fetch, {
     apply(original, _, [input, init]: Parameters<typeof fetch>) {

@@ -1,4 +1,5 @@
 import childProcess from 'node:child_process'
+import { subscribe } from 'node:diagnostics_channel'
 import fs from 'node:fs'
 import Module, { type LoadHook } from 'node:module'
 import { Socket } from 'node:net'
@@ -22,6 +23,8 @@ function before(owner: object, names: string[], see: (...args: never[]) => void)
     Reflect.set(owner, name, new Proxy(Reflect.get(owner, name), { apply }))
   }
 }
+
+const isCapture = (address: string) => process.env.PROMPTGATE_CAPTURE?.includes(`//${address}/`)
 
 /** Appends a line to `file` for each file that this process reads, program that it starts and server that it calls. */
 export function traceProcess(file: string): void {
@@ -67,6 +70,14 @@ export function traceProcess(file: string): void {
     const isPort = !Number.isNaN(Number(first))
     const { host, port, path } =
       typeof first === 'object' ? Object(first) : { host: second, port: first, path: !isPort && first }
-    note('connect', path || `${typeof host === 'string' ? host : 'localhost'}:${port}`)
+    const address = path || `${typeof host === 'string' ? host : 'localhost'}:${port}`
+    if (!isCapture(address)) note('connect', address)
+  })
+  // The package undici has a fetch of its own.
+  subscribe('undici:request:create', (message) => {
+    const { method, origin, path } = Object(message).request
+    const [pattern, host] = [process.env.PROMPTGATE_CAPTURE_PATTERN, String(origin).split('/')[2] ?? '']
+    const isModelCall = pattern && new RegExp(pattern).test(`${method} ${origin}${path.split('?')[0]}`)
+    if (isModelCall && !isCapture(host)) note('bypass', host)
   })
 }

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream'
-import type { Code, CodeOptions } from '../../core/code.js'
+import type { CallSetting, Code, CodeOptions } from '../../core/code.js'
 import type { Json } from '../../text/json.js'
 
 // Workers speak lines of JSON on descriptors of their own, so nothing that user code prints can pass for an answer.
@@ -20,6 +20,7 @@ export interface WorkerRequest extends Pick<CodeOptions, 'threads' | 'fresh' | '
   slot: number
   code?: WorkerCode
   args: Json[]
+  setting?: CallSetting
 }
 
 export type WorkerReply =

@@ -1,5 +1,5 @@
 import type { Environment } from '../../core/environment.js'
-import { readVariable, VENDORS } from '../../providers/vendors.js'
+import { readVariable, VENDORS, type Vendor } from '../../providers/vendors.js'
 
 // An address here is `host:port`, or the path of a socket.
 
@@ -16,12 +16,15 @@ export function isNearby(address: string): boolean {
   )
 }
 
+export const namedAddress = ({ urlVariable, defaultUrl }: Vendor, env: Environment): URL | null =>
+  URL.parse(readVariable(env, urlVariable) ?? defaultUrl(env) ?? '')
+
 /** The vendors whose own host this is, or whose variable names it. */
 export function vendorAt(address: string, env: Environment): string[] {
   const alike = (one: string) => one.replace(/^(localhost|\[?::1\]?):/, '127.0.0.1:')
-  return Object.entries(VENDORS).flatMap(([vendor, { hosts, urlVariable, defaultUrl }]) => {
-    const named = URL.parse(readVariable(env, urlVariable) ?? defaultUrl(env) ?? '')
-    return hosts.test(hostOf(address)) || (named && alike(addressOf(named)) === alike(address)) ? [vendor] : []
+  return Object.entries(VENDORS).flatMap(([name, vendor]) => {
+    const named = namedAddress(vendor, env)
+    return vendor.hosts.test(hostOf(address)) || (named && alike(addressOf(named)) === alike(address)) ? [name] : []
   })
 }
 

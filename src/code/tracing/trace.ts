@@ -6,10 +6,17 @@ import type { Environment } from '../../core/environment.js'
 import { hookVariables } from './hooks.js'
 
 /** The file to which the hooks of some processes append, and our side of it. */
-export function openTrace(root: string, env: Environment): Trace & { variables: Environment; close(): void } {
+export function openTrace(root: string, env: Environment): Trace & { variables: Environment; close(): Promise<void> } {
   const folder = mkdtempSync(join(tmpdir(), 'promptgate-trace-'))
   const file = join(folder, 'trace')
-  const seen = { start: new Set<string>(), read: new Set<string>(), run: new Set<string>(), connect: new Set<string>() }
+  const seen = {
+    start: new Set<string>(),
+    read: new Set<string>(),
+    run: new Set<string>(),
+    connect: new Set<string>(),
+    bypass: new Set<string>(),
+  }
+  const lastTasks: (() => Promise<void>)[] = []
   let [unfinished, closed] = ['', false]
   const reader = openSync(file, 'a+')
 
@@ -28,10 +35,12 @@ export function openTrace(root: string, env: Environment): Trace & { variables: 
       }
       return seen[kind]
     },
-    close() {
+    onClose: (task) => (closed ? task() : lastTasks.push(task)),
+    async close() {
       if (!closed) closeSync(reader)
       closed = true
       rmSync(folder, { recursive: true, force: true })
+      for (const task of lastTasks.splice(0)) await task()
     },
   }
 }

@@ -29,7 +29,7 @@ export class WorkerPool {
     private readonly maxWorkers = MAX_WORKERS,
   ) {}
 
-  call(call: Pick<WorkerCall, 'code' | 'key' | 'args' | 'options'>): Promise<Json> {
+  call(call: Pick<WorkerCall, 'code' | 'key' | 'args' | 'options' | 'setting'>): Promise<Json> {
     return new Promise((resolve, reject) => {
       const question = call.options.forgets ? digest(call.key + JSON.stringify(call.args)) : undefined
       this.queue.push({ ...call, question, resolve, reject, alone: call.options.owner !== undefined })

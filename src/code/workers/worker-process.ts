@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Readable, Writable } from 'node:stream'
-import type { CodeOptions } from '../../core/code.js'
+import type { CallSetting, CodeOptions } from '../../core/code.js'
 import { isJsonObject, type Json, parseJson } from '../../text/json.js'
 import type { ExecutionContext } from '../processes/execution-context.js'
 import type { Program } from '../processes/processes.js'
@@ -28,6 +28,7 @@ export interface WorkerCall {
   key: string
   args: Json[]
   options: CodeOptions
+  setting?: CallSetting
   /** Equal for calls that must go to different workers. */
   question?: string
   /** It runs with no other call: for its owner's sake, or so that the blame is clear after its worker died. */
@@ -125,7 +126,8 @@ export class WorkerProcess {
     this.exclusive = call.alone
     const code = loading ? call.code : undefined
     const { threads, fresh, mayChange } = call.options
-    const request: WorkerRequest = { id, slot: slot ?? id, code, args: call.args, threads, fresh, mayChange }
+    const { args, setting } = call
+    const request: WorkerRequest = { id, slot: slot ?? id, code, args, setting, threads, fresh, mayChange }
     const requests = this.child.stdio[REQUEST_FD] as Writable
     // Calls that are sent together share one write.
     requests.cork()

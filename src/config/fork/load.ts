@@ -5,6 +5,7 @@ import type { Project } from '../../core/suite.js'
 import { isPromptfooConfig } from '../load-project.js'
 import { readConfigFile } from '../native/config.js'
 import type { LoadOptions } from '../project.js'
+import { guardLoadedFiles } from './loaded-files.js'
 import { ConfinedSources, type Side } from './side.js'
 
 /**
@@ -28,5 +29,8 @@ export async function loadForkProject(options: LoadOptions, trusted: Files): Pro
     : (await import('./native.js')).loadNativeFork
   const project = await load(options, proposed, open(trusted))
   project.warnings.push(...proposed.sources.doubts.warnings())
+  for (const suite of project.suites) {
+    suite.variants = suite.variants.map((variant) => guardLoadedFiles(variant, options.files, trusted))
+  }
   return project
 }

@@ -37,7 +37,7 @@ export function codeReviewer(trusted: Config, sides: [Sources, Sources], dataFil
     for (const settings of code) {
       if ((await versionOn(sides[0], settings)) === (await versionOn(sides[1], settings))) continue
       if (settings['depends-on']) return codeChanged("the files of the variant's code")
-      return codeChanged('files that the prompt function may read, as it has no "depends-on"')
+      return codeChanged('files that the variant\'s code may read, as it has no "depends-on"')
     }
     return undefined
   }

@@ -43,7 +43,7 @@ export async function loadSuite(
     steps: Object.values(config.variants).flatMap(({ steps }) => steps?.map((step) => step.name) ?? ONLY_STEP),
     // Code and recordings may call any tool.
     tools: variants.every(({ models }) => models.length > 0) ? [...new Set(offered)] : undefined,
-    blindToTools: variants.find(({ runsOwnCode }) => runsOwnCode)?.name,
+    blindToTools: Object.entries(config.variants).find(([, { target }]) => target?.capture === false)?.[0],
   }
   const cases = await loadCases(config, demands, context)
   for (const entry of entries) entry.rehearse?.(cases)

@@ -1,6 +1,6 @@
 import type { Ledger } from '../../answers/ledger.js'
 import { scoreAnswer } from '../../checks/score.js'
-import { type Answer, answerKey, SLOTS } from '../../core/answer.js'
+import { type Answer, answerKey, isAllCaptured, SLOTS } from '../../core/answer.js'
 import type { Case } from '../../core/case.js'
 import { CallError, ConfigError, type Failure } from '../../core/errors.js'
 import { digest, fingerprintOf } from '../../core/fingerprint.js'
@@ -15,6 +15,8 @@ export interface Slots {
   judges: string
   /** Changes what is sent, and not its key: the slots' names say which variation it is. */
   vary?(request: Request): Request
+  /** The code runs afresh, but the model calls that it makes take their first answers, unvaried. */
+  replaysModel?: boolean
 }
 
 /** What one run of a variant gave, before any check has read it. */
@@ -28,6 +30,13 @@ export interface Attempt extends Transcript, Pick<Trial, 'answers'> {
 /** Equal answers share one judgement, so a judge's noise alone cannot tell two trials or two sides apart. */
 export const trialSlots = (trial: number): Slots => ({ calls: String(trial), judges: SLOTS.first })
 
+/** Both sides' code sent the same requests and so got the same answers: what differs is the code's doing alone. */
+export function sharesModelCalls(base: Trial | undefined, head: Trial): boolean {
+  const [before, now] = [base, head].map((trial) => trial?.events.at(-1)?.answer)
+  const callsOf = (answer?: Answer) => answer && isAllCaptured(answer) && answer.captured?.calls.toSorted().join()
+  return Boolean(callsOf(now)) && callsOf(now) === callsOf(before)
+}
+
 /** The head's own cases were rehearsed, so a ConfigError here is about a case of the other side. */
 function failureOf(error: unknown): Failure {
   if (error instanceof CallError) return { kind: error.kind, message: error.message, tooLong: error.tooLong }
@@ -35,8 +44,8 @@ function failureOf(error: unknown): Failure {
   throw error
 }
 
-function asSent(request: Request, { holdout }: Case, { vary }: Slots): Request {
-  const varied = vary?.(request) ?? request
+function asSent(request: Request, { holdout }: Case, { vary, replaysModel }: Slots): Request {
+  const varied = (replaysModel && request.kind === 'captured' ? undefined : vary?.(request)) ?? request
   return holdout ? { ...varied, confidential: true } : varied
 }
 
@@ -49,20 +58,32 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
   const fingerprints: string[] = []
   const answers: Attempt['answers'] = []
   const answered: ModelCall[] = []
+  const capturedSlot = slots.replaysModel ? SLOTS.first : slots.calls
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
     const isLater = fingerprints.push(fingerprint) > 1
-    const key = answerKey(fingerprint, slots.calls)
+    const key = answerKey(fingerprint, request.kind === 'captured' ? capturedSlot : slots.calls)
     const answer = priced(request, await ledger.answer(key, asSent(request, testCase, slots), isLater, objection))
-    answers.push({ fingerprint, stored: ledger.used.get(key) })
-    answered.push({ name: String(answers.length), request, answer, output: answer.text })
+    // A target's answer lists its calls, also when it is reused and they are not made.
+    if (request.kind !== 'captured' || !request.inTarget) answers.push({ fingerprint, stored: ledger.used.get(key) })
+    for (const call of [answer.captured?.calls ?? [], answer.captured?.whileLoading ?? []].flat()) {
+      answers.push({ fingerprint: call, stored: await ledger.keep(answerKey(call, capturedSlot), testCase.holdout) })
+    }
+    answered.push({ name: String(answered.length + 1), request, answer, output: answer.text })
     return answer
   }
-  const { events, output, missing, failure } = await variant.run(testCase, ask).then(
+  const { events, output, missing, failure, ...own } = await variant.run(testCase, ask).then(
     (transcript): Transcript & { failure?: Failure } => transcript,
-    (error: unknown) => ({ events: answered, output: '', missing: undefined, failure: failureOf(error) }),
+    (error: unknown) => ({
+      fingerprint: undefined,
+      events: answered,
+      output: '',
+      missing: undefined,
+      failure: failureOf(error),
+    }),
   )
-  const fingerprint = fingerprints.length > 1 ? digest(fingerprints.join()) : (fingerprints[0] ?? '')
+  const fingerprint =
+    own.fingerprint ?? (fingerprints.length > 1 ? digest(fingerprints.join()) : (fingerprints[0] ?? ''))
   return { events, output, missing, failure, answers, fingerprint }
 }
 

@@ -25,8 +25,8 @@ function isToolCall(call: Json): boolean {
   return isJsonObject(call) && typeof call.name === 'string' && 'arguments' in call && absentOr('string', call.id)
 }
 
-function isReply(reply: Json): boolean {
-  return isJsonObject(reply) && Array.isArray(reply.texts) && Array.isArray(reply.frames)
+function absentOrHasLists(value: Json | undefined, ...keys: string[]): boolean {
+  return value === undefined || (isJsonObject(value) && keys.every((key) => Array.isArray(value[key])))
 }
 
 /** By hand, since the journal must load without zod. */
@@ -40,7 +40,9 @@ function isAnswer(value: unknown): value is StoredAnswer {
     absentOr('string', value.reasoning, value.model, value.id, value.cachedBy) &&
     absentOr('number', value.cost, value.firstTokenMs) &&
     (value.hidden === undefined || (Array.isArray(value.hidden) && value.hidden.every(Array.isArray))) &&
-    (value.reply === undefined || isReply(value.reply)) &&
+    absentOrHasLists(value.reply, 'texts', 'frames') &&
+    absentOrHasLists(value.captured, 'calls', 'whileLoading', 'toolCalls', 'unpriced', 'unseen') &&
+    absentOrHasLists(value.loaded, 'paths') &&
     (value.usage === undefined || isUsage(value.usage)) &&
     (value.toolCalls === undefined || (Array.isArray(value.toolCalls) && value.toolCalls.every(isToolCall)))
   )

@@ -6,6 +6,7 @@ import contextvars
 import os
 import sys
 
+# Importing typing would slow every start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
@@ -58,10 +59,11 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 
 def hook_httpx(httpx: Any) -> None:
     def send(original: Any, self: Any, request: Any) -> Any:
-        to = None if getattr(self._pool, "_uds", None) else rerouted(request.method, request.url)
+        pool = getattr(self, "_pool", None)
+        to = None if getattr(pool, "_uds", None) else rerouted(request.method, request.url)
         if to is None:
             return original(self, request)
-        if "Proxy" in type(self._pool).__name__:
+        if "Proxy" in type(pool).__name__:
             # Loopback needs no certificates, which are slow to load.
             kind = httpx.HTTPTransport if isinstance(self, httpx.HTTPTransport) else httpx.AsyncHTTPTransport
             self = kind(verify=False, limits=httpx.Limits(max_keepalive_connections=0))

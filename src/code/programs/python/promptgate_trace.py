@@ -35,11 +35,26 @@ def ran(words: object, env: object) -> None:
     note("run", command if is_hooked else "env -i " + command)
 
 
+def called(kind: str, host: object, port: object) -> None:
+    if f"//{host}:{port}/" not in os.environ.get("PROMPTGATE_CAPTURE", ""):
+        note(kind, f"{host}:{port}")
+
+
+def sent(connection: object, data: object) -> None:
+    """For http.client and urllib3, when they are used directly."""
+    pattern = os.environ.get("PROMPTGATE_CAPTURE_PATTERN")
+    if pattern and isinstance(data, bytes) and data.startswith(b"POST "):
+        import re
+
+        if re.search(pattern, "POST " + data.split(b" ", 2)[1].decode().split("?")[0]):
+            called("bypass", getattr(connection, "host", ""), getattr(connection, "port", ""))
+
+
 def connected(address: object) -> None:
     if not isinstance(address, tuple):
         note("connect", str(address))
     elif str(address[1]) not in ports_looked_up or address[0] in ("127.0.0.1", "::1"):
-        note("connect", f"{address[0]}:{address[1]}")
+        called("connect", address[0], address[1])
 
 
 def see(event: str, args: tuple) -> None:
@@ -48,7 +63,7 @@ def see(event: str, args: tuple) -> None:
             read(args[0])
         elif event == "import":
             read(args[1])
-        elif event == "sqlite3.connect" and args[0] != ":memory:" or event == "ctypes.dlopen" and os.sep in str(args[0]):
+        elif event in ("sqlite3.connect", "ctypes.dlopen"):
             read(args[0])
         elif event == "subprocess.Popen":
             ran(args[1], args[3])
@@ -58,9 +73,11 @@ def see(event: str, args: tuple) -> None:
             ran(args, None)
         elif event == "socket.getaddrinfo" and args[0] and args[1]:
             ports_looked_up.add(str(args[1]))
-            note("connect", f"{os.fsdecode(args[0])}:{args[1]}")
+            called("connect", os.fsdecode(args[0]), args[1])
         elif event == "socket.connect":
             connected(args[1])
+        elif event == "http.client.send":
+            sent(*args)
     except (OSError, TypeError, ValueError):
         # The call itself says what is wrong with its arguments.
         pass

@@ -1,3 +1,4 @@
+import { captureCalls } from '../../../capture/target-calls.js'
 import { compileExtract } from '../../../checks/extract.js'
 import { loadTarget } from '../../../code/target.js'
 import type { Case, Extract } from '../../../core/case.js'
@@ -92,7 +93,9 @@ function headingOf({ name, locate }: Section, parts: PromptPart[], fullName = na
 async function targetVariants(entry: Section, config: TargetConfig, context: SuiteContext): Promise<LoadedVariants> {
   const { settingSources, code, vars } = context
   const { folder, files } = settingSources
-  const target = await located(entry.locate('target'), () => loadTarget(config, { folder, files, code }))
+  const target = await located(entry.locate('target'), () =>
+    loadTarget(config, { folder, files, code, capturing: captureCalls }),
+  )
   const request = (testCase: Case): Request => ({ kind: 'target', target, input: codeInput(vars, testCase) })
   const heading = headingOf(entry, [...vars.parts.values()])
   return { variants: [targetVariant(heading, { request, extract: extractOf(entry.levels) })] }

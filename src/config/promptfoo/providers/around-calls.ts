@@ -3,6 +3,7 @@ import type { Answer } from '../../../core/answer.js'
 import type { Case } from '../../../core/case.js'
 import { messageOf } from '../../../core/errors.js'
 import { digest } from '../../../core/fingerprint.js'
+import type { Asking } from '../../../core/request.js'
 import { canonicalJson } from '../../../text/json.js'
 import type { Reading } from '../reading/reading.js'
 import { asTest, type RequestWithOrigin } from '../tests/test-case.js'
@@ -21,7 +22,7 @@ export function aroundCalls(request: Requesting, delayMs: number, reading: Readi
     if (planned.kind !== 'target') return planned
     const { hooked } = asTest(testCase)
 
-    async function call(): Promise<Answer> {
+    async function call(asking?: Asking): Promise<Answer> {
       // A session that the hook opens serves one call, so the request is made again with the new variables.
       const { fields, test = {} } = (await hooked?.again()) ?? {}
       const made = fields ? await request({ ...testCase, fields }) : planned
@@ -29,7 +30,7 @@ export function aroundCalls(request: Requesting, delayMs: number, reading: Readi
       let answer: Answer | undefined
       let failure = {}
       try {
-        answer = await made.target.answer(made.input)
+        answer = await made.target.answer(made.input, asking)
         if (delayMs > 0) await sleep(delayMs)
         return answer
       } catch (error) {
@@ -46,6 +47,6 @@ export function aroundCalls(request: Requesting, delayMs: number, reading: Readi
     // A hook may prepare the application by any part of the test.
     const { version: own } = planned.target
     const version = hooks ? digest(canonicalJson([own, hooks.version, hooked?.subject])) : own
-    return { ...planned, target: { ...planned.target, version, answer: () => reading.inTurn(call) } }
+    return { ...planned, target: { ...planned.target, version, answer: (_, asking) => reading.inTurn(call, asking) } }
   }
 }

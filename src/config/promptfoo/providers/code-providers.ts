@@ -1,3 +1,4 @@
+import { captureCalls } from '../../../capture/target-calls.js'
 import { labelOf } from '../../../code/code-config.js'
 import { codeTarget, dependencyVersion } from '../../../code/target.js'
 import { CallError } from '../../../core/errors.js'
@@ -84,8 +85,9 @@ export async function codeCaller(
   const group = code.kind === 'module' ? SHARED_GROUP : version
   const listed = reading.settings['depends-on']
   const dependsOn = listed === undefined ? undefined : [listed].flat()
+  const capturing = reading.settings.capture === false ? undefined : captureCalls
 
-  const target = codeTarget({ code, version, files, folder, dependsOn }, async (input, watching) => {
+  const target = codeTarget({ code, version, files, folder, dependsOn, capturing }, async (input, watching) => {
     const { prompt = '', vars = {}, test, template = {} } = isJsonObject(input) ? input : {}
     const context = { vars, prompt: template, test: { ...(isJsonObject(test) && test), vars } }
     const args = code.kind === 'module' ? [prompt, context] : [prompt, settings, context]

@@ -105,8 +105,7 @@ export async function httpCaller(id: string, entry: ConfigNode, reading: Reading
   })
   // A test's variable must not stand in for the environment, which may say where the call goes.
   const reads = [url, headers, query, body].flatMap((part) => part.reads).filter((name) => name !== 'env')
-  // The base is called only while its code is the head's, so no doubt about whose code answers is left.
-  return targetCaller({ ...target, hasNoCheckout: true }, ({ text }, { fields }) => ({
+  return targetCaller(target, ({ text }, { fields }) => ({
     ...Object.fromEntries(Object.entries(fields).filter(([name]) => reads.includes(name))),
     prompt: text,
   }))

@@ -29,6 +29,7 @@ function settingsSchema() {
     policy,
     'min-pass-rate': rate,
     'depends-on': z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]).optional(),
+    capture: z.boolean().optional(),
     setup: codeShape.setup,
     timeout: codeShape.timeout,
   })

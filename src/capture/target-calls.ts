@@ -1,0 +1,101 @@
+import { faultOfCalls } from '../checks/types/tools.js'
+import { redirectionOf } from '../code/programs/head-paths.js'
+import type { Capturing } from '../code/target.js'
+import { startsOnlyHooked } from '../code/tracing/hooks.js'
+import { isModelServer } from '../code/tracing/servers.js'
+import { type Answer, addUsage, noUsage } from '../core/answer.js'
+import type { Trace } from '../core/code.js'
+import { fingerprintOf } from '../core/fingerprint.js'
+import type { Ask, ModelCall } from '../core/request.js'
+import { memoised } from '../primitives/scheduling.js'
+import type { CapturedCalls } from './capture.js'
+import { modelClock } from './model-clock.js'
+import { SharedProcesses, type TargetRun } from './shared-processes.js'
+
+const processesOf = memoised(async (trace: Trace) => {
+  const { openCapture } = await import('./capture.js')
+  const folders = [redirectionOf(trace.env)?.head ?? trace.root, trace.root]
+  const shared = new SharedProcesses()
+  const capture = await openCapture({ env: trace.env, folders, askFor: (tag) => shared.askFor(tag) })
+  trace.onClose(capture.close)
+  return { capture, shared }
+})
+
+/** Runs a target on one case with its model calls going through `ask`, and sums those up in its answer. */
+export const captureCalls: Capturing = async (code, call, asking) => {
+  const clock = modelClock()
+  const ask: Ask = (request, objection) =>
+    clock.time(asking.ask(request.kind === 'captured' ? { ...request, inTarget: true } : request, objection))
+  let entered: { trace: Trace; run: TargetRun } | undefined
+
+  const [ended] = await Promise.allSettled([
+    call(async (trace) => {
+      const { capture, shared } = await processesOf(trace)
+      const run = await shared.enter({ ...asking, ask })
+      entered = { trace, run }
+      if (code.kind !== 'command') return { variables: capture.environment(), calling: run.tag, loading: run.loading }
+      const baseUrls = startsOnlyHooked(code.command) ? {} : capture.baseUrls(run.tag)
+      return { variables: { ...capture.environment(run.tag), ...baseUrls } }
+    }),
+  ])
+  if (!entered) return answerOf(ended)
+
+  const { trace, run } = entered
+  const { capture, shared } = await processesOf(trace)
+  const [loading, ...own] = await Promise.all([run.loading, run.tag, ...run.strays].map(capture.take))
+  const all = [...own, ...(loading ? [loading] : [])]
+  for (const address of all.flatMap(({ passedTo }) => passedTo)) {
+    if (!isModelServer(address, trace.env)) trace.note('connect', address)
+  }
+  if (!shared.leave(run)) return captureCalls(code, call, asking)
+
+  // The code may have caught the error and answered with an apology.
+  const failure = all.find(({ failure }) => failure)?.failure
+  if (failure) throw failure
+  const answer = answerOf(ended)
+  const events = own.flatMap(({ events }) => events)
+  const unseen = unseenBy(all, trace)
+  const isBlind = () => trace.seen('start').size === 0 || ![...trace.seen('run')].every(startsOnlyHooked)
+  if (events.length === 0 && unseen.length === 0 && isBlind()) return answer
+  return withCalls({ ...answer, latencyMs: clock.correct(answer.latencyMs) }, events, loading?.events ?? [], unseen)
+}
+
+function answerOf(ended: PromiseSettledResult<Answer>): Answer {
+  if (ended.status === 'rejected') throw ended.reason
+  return ended.value
+}
+
+/** A client that no hook knows makes its own connection. */
+function unseenBy(captured: CapturedCalls[], trace: Trace): string[] {
+  const direct = [...trace.seen('connect')].filter((address) => isModelServer(address, trace.env))
+  const hosts = [...captured.flatMap(({ unseen }) => unseen), ...direct, ...trace.seen('bypass')]
+  return [...new Set(hosts.map((host) => host.replace(/:(80|443)$/, '')))]
+}
+
+async function withCalls(answer: Answer, events: ModelCall[], loading: ModelCall[], unseen: string[]): Promise<Answer> {
+  const answers = events.map((event) => event.answer)
+  const usage = noUsage()
+  for (const one of answers) addUsage(usage, one.usage)
+  const cost = answers.reduce((sum, one) => sum + (one.cost ?? 0), 0)
+  const unpriced = [...events, ...loading].flatMap(({ request, answer }) =>
+    answer.cost === undefined && 'model' in request ? request.model.id : [],
+  )
+  const isWhole = events.length > 0 && unseen.length === 0
+  const faults = await Promise.all(events.map((event) => faultOfCalls(event).catch(() => undefined)))
+  return {
+    ...answer,
+    usage: answer.usage ?? (isWhole && answers.every((one) => one.usage) ? usage : undefined),
+    cost: answer.cost ?? (isWhole && unpriced.length === 0 ? cost : undefined),
+    model: answer.model ?? answers.at(-1)?.model,
+    cachedBy: answers.find(({ cachedBy }) => cachedBy)?.cachedBy,
+    captured: {
+      calls: events.map(({ request }) => fingerprintOf(request)),
+      whileLoading: loading.map(({ request }) => fingerprintOf(request)),
+      toolCalls: answers.flatMap(({ toolCalls }) => toolCalls ?? []),
+      toolFault: faults.find(Boolean),
+      cost,
+      unpriced: [...new Set(unpriced)],
+      unseen,
+    },
+  }
+}

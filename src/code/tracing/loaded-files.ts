@@ -1,0 +1,59 @@
+import { relative, sep } from 'node:path'
+import type { Trace } from '../../core/code.js'
+import { onConfigError } from '../../core/errors.js'
+import type { Files } from '../../core/files.js'
+import { digest } from '../../core/fingerprint.js'
+import { getOrCreate, once } from '../../primitives/scheduling.js'
+import { isWithin } from '../programs/head-paths.js'
+
+/** The repository's files that some processes have read. `patterns` are those that `depends-on` lists. */
+export function loadedFiles(files: Files, patterns: string[]) {
+  const traces = new Map<Trace, number>()
+  const read = new Set<string>()
+  // Once a run, since the code may write a file that it has read.
+  const hashes = new Map<string, Promise<string>>()
+  const inRepository = once(() => files.glob(['.']).catch((): string[] => []))
+  const unlisted = once(async () => {
+    const leftOut = patterns.filter((pattern) => pattern.startsWith('!'))
+    const [all, listed] = await Promise.all([files.glob(['.', ...leftOut]), files.glob(patterns)])
+    const others = new Set(all)
+    for (const path of listed) others.delete(path)
+    return others
+  })
+
+  function all(): string[] {
+    for (const [trace, known] of traces) {
+      const paths = trace.seen('read')
+      traces.set(trace, paths.size)
+      for (const path of paths.size > known ? [...paths].slice(known) : []) {
+        const name = isWithin(trace.root, path) ? relative(trace.root, path).replaceAll(sep, '/') : ''
+        if (name && !/(^|\/)(node_modules|site-packages)\//.test(name)) read.add(name)
+      }
+    }
+    return [...read].sort()
+  }
+
+  async function hash(paths: string[]): Promise<string> {
+    const hashOf = (path: string) => getOrCreate(hashes, path, () => files.hash([path]).catch(() => ''))
+    return digest((await Promise.all(paths.map(hashOf))).join())
+  }
+
+  return {
+    follow: (trace: Trace) => getOrCreate(traces, trace, () => 0),
+    loaded: all,
+    text: (path: string) =>
+      onConfigError(
+        () => files.read(path)?.toString(),
+        () => undefined,
+      ),
+    isListed: async (path: string) => (await inRepository()).includes(path),
+    hash,
+    /** Those that `depends-on` neither lists nor leaves out, and that git does not ignore. */
+    async unlisted() {
+      const names = all()
+      const candidates = names.length > 0 ? await unlisted().catch(() => new Set(names)) : undefined
+      const paths = names.filter((name) => candidates?.has(name))
+      return paths.length > 0 ? { paths, hash: await hash(paths) } : undefined
+    },
+  }
+}
