@@ -1,10 +1,10 @@
 import { SLOTS } from '../../core/answer.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Progress } from '../../core/outcome.js'
-import type { Side, Trial } from '../../core/run.js'
+import { passes, type Side, type Trial } from '../../core/run.js'
 import type { ChangedRow, Draw, RowFacts } from '../row.js'
 import { type Contender, runTrial } from './sides.js'
-import type { Slots } from './trial.js'
+import { type Slots, sharesModelCalls } from './trial.js'
 import { variationOf } from './variation.js'
 
 /** Both sides share a slot, so a request that they have in common, such as a judge's, is made once. */
@@ -18,9 +18,9 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
   const occurrences = new Map<string, number>()
   const progress = { stage: 'confirming' as const, done: 0, total: 0 }
 
-  async function redraw(side: Contender, slot: string, vary?: Slots['vary']): Promise<Trial> {
+  async function redraw(side: Contender, slot: string, how?: Pick<Slots, 'vary' | 'replaysModel'>): Promise<Trial> {
     progress.total++
-    const trial = await runTrial(side, { calls: slot, judges: slot, vary })
+    const trial = await runTrial(side, { calls: slot, judges: slot, ...how })
     progress.done++
     onProgress?.(progress)
     return trial
@@ -30,9 +30,11 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
     const requests = `${base?.fingerprint ?? ''} ${head.fingerprint}`
     const occurrence = occurrences.get(requests) ?? 0
     occurrences.set(requests, occurrence + 1)
+    // What broke on the very answers that the base passed with is not the model's noise, so only the code runs again.
+    const replaysModel = passes(base?.trials[0]) && sharesModelCalls(base?.trials[0], head.trials[0])
     return (side, draw, varied) => {
       const slot = draw === 'second' ? SLOTS.second : pairSlot(`${requests} ${occurrence}`, draw)
-      return varied ? redraw(sides[side], `${slot}-varied`, variationOf(slot)) : redraw(sides[side], slot)
+      return redraw(sides[side], varied ? `${slot}-varied` : slot, { replaysModel, vary: varied ? variationOf(slot) : undefined })
     }
   }
   return { againFor, redraw }
