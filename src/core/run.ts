@@ -1,6 +1,6 @@
 import type { StoredAnswer } from './answer.js'
 import type { Case, CheckResult } from './case.js'
-import type { Failure } from './errors.js'
+import type { Failure, Location } from './errors.js'
 import type { ModelCall } from './request.js'
 
 export type Side = 'base' | 'head'
@@ -41,6 +41,8 @@ export interface Result {
   fingerprint: string
   /** The first is the one that counts in totals and in the screen. */
   trials: [Trial, ...Trial[]]
+  /** On the head: the first model request that its code sent otherwise than the base's, and the edits behind that. */
+  sentChange?: { before: string; after: string; edits: Location[] }
 }
 
 /** The first trial, when it was scored. */

@@ -9,6 +9,7 @@ import type { Project } from '../../core/suite.js'
 import { type BaselineScores, storedScores } from '../../gate/doubts/stored-scores.js'
 import type { Gated, GateRun } from '../../gate/gate-run.js'
 import { answerRows } from '../../gate/score/answer-rows.js'
+import { showSentRequests } from '../../gate/score/sent-requests.js'
 import { runGate } from '../../gate/stages.js'
 import { redact } from '../../secrets/redact.js'
 import type { Store } from '../../store/store.js'
@@ -110,12 +111,15 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
     head: head.suites,
     base: { suites: base?.suites, unknown: given.unknownBase },
     select: (plan) => shards.shareOf(applyFilters(plan, options.filters)),
-    answer: (plan) =>
-      answerRows(plan, {
+    async answer(plan) {
+      const answered = await answerRows(plan, {
         ledger,
         earlier,
         onProgress: (progress) => options.onProgress?.({ ...progress, dollars: caller.spend.dollars }),
-      }),
+      })
+      if (!earlier) await showSentRequests(answered.rows, ledger, warn)
+      return answered
+    },
     scores: storedScores(given.scores),
     repeatBudget: withinCap(head.repeatBudget, cap),
     onlyCollects: dryRun || shards.save !== undefined,

@@ -1,3 +1,4 @@
+import { changedParts } from '../../capture/request-changes.js'
 import type { ComparedVariant, SuiteVariant } from '../../core/comparison.js'
 import type { Location } from '../../core/errors.js'
 import type { Outcome } from '../../core/outcome.js'
@@ -11,6 +12,8 @@ export interface PromptChange {
   before: string
   after: string
   location: Location
+  /** For a request that code sent: the edits behind it, of which `location` is the first. */
+  edits?: Location[]
   places: SuiteVariant[]
 }
 
@@ -33,8 +36,19 @@ function changesOf({ suite, variant, baseVariant, baseSuite }: ComparedVariant):
     .filter(({ before, after }) => before !== after)
 }
 
+/** Cases send the same edit around their own text, so one case shows it. */
+function sentChangesOf({ suite, variant, cases }: ComparedVariant): PromptChange[] {
+  const changes = cases.flatMap(({ case: { id }, head }): PromptChange[] => {
+    const change = head?.sentChange
+    const location = change?.edits[0] ?? variant.location
+    return change ? [{ ...change, label: `request for ${id}`, location, places: [{ suite, variant }] }] : []
+  })
+  const editOf = ({ before, after }: PromptChange) => changedParts(before, after, /\s+/).join(' ')
+  return groupsBy(changes, editOf).map(([first]) => first)
+}
+
 export function promptChanges(outcome: Outcome): PromptChange[] {
-  const changes = variantsOf(outcome).flatMap(changesOf)
+  const changes = variantsOf(outcome).flatMap((variant) => [...changesOf(variant), ...sentChangesOf(variant)])
   const alike = groupsBy(changes, ({ label, before, after }) => JSON.stringify([label, before, after]))
   return alike.map((group) => ({ ...group[0], places: group.flatMap(({ places }) => places) }))
 }

@@ -1,6 +1,7 @@
 import type { RuleChange } from '../../core/comparison.js'
+import { formatLocation } from '../../core/errors.js'
 import { diffOf } from '../diff/diff.js'
-import { type Block, code, type DiffPiece, paragraph } from '../document/document.js'
+import { type Block, code, codeList, type DiffPiece, paragraph } from '../document/document.js'
 import { clip } from '../document/excerpt.js'
 import { promptChanges } from '../facts/prompt-changes.js'
 import { type Context, foldOf, groupsOf, listOf, onVariant } from './context.js'
@@ -17,10 +18,11 @@ const RULE_TITLES: Record<RuleChange['kind'], string> = {
 
 export function promptFold({ outcome, capacity }: Context): Block[] {
   const changes = promptChanges(outcome)
-  const groups = groupsOf(changes, capacity.rows, 'change', ({ label, before, after, location, places }) => {
+  const groups = groupsOf(changes, capacity.rows, 'change', ({ label, before, after, location, edits, places }) => {
     const [first] = places
     const where = first && places.length === 1 ? onVariant(outcome, first) : [` on ${places.length} variants`]
-    const file = location.file === label ? [] : [' (', code(location.file), ')']
+    const files = edits?.map(formatLocation) ?? [location.file]
+    const file = files.length === 0 || files[0] === label ? [] : [' (', ...codeList(files, files.length), ')']
     return [paragraph([code(label), ...where, ...file]), { kind: 'diff', ...diffOf(before, after) }]
   })
   return foldOf('What changed in the prompt', groups)

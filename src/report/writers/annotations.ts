@@ -31,8 +31,8 @@ function onCase(outcome: Outcome, entry: ListedCase): Annotation {
 }
 
 /** The first line that differs, where the text is a file of its own. */
-function changedLine({ before, after, location }: PromptChange): Location {
-  if ((location.line ?? 1) > 1) return location
+function changedLine({ before, after, location, edits }: PromptChange): Location {
+  if (edits || (location.line ?? 1) > 1) return location
   const old = before.split('\n')
   const lines = after.trimEnd().split('\n')
   const index = lines.findIndex((line, at) => line !== old[at])

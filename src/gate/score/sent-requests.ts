@@ -1,0 +1,99 @@
+import type { Ledger } from '../../answers/ledger.js'
+import { changedParts, editsBehind, readableRequest } from '../../capture/request-changes.js'
+import { answerKey, SLOTS } from '../../core/answer.js'
+import { CallError } from '../../core/errors.js'
+import { fingerprintOf } from '../../core/fingerprint.js'
+import type { Ask, CapturedRequest, Target } from '../../core/request.js'
+import { passes, type Result, scoredTrial } from '../../core/run.js'
+import type { Variant } from '../../core/variant.js'
+import { groupsBy } from '../../primitives/group-by.js'
+import type { AnsweredRow } from '../row.js'
+import { sharesModelCalls } from './trial.js'
+
+// Requests are not stored. To see them, a few cases' code runs once more against the answers at hand, for no call.
+
+const CASES_SHOWN = 3
+/** Enough to meet a date or an id, where there is no change to show. */
+const CALLS_PROBED = 10
+const QUOTED_CHARACTERS = 160
+
+interface Replay {
+  target?: Target
+  sent: Map<string, CapturedRequest>
+}
+
+const capturedIn = (result: Result | undefined) => scoredTrial(result)?.events.at(-1)?.answer.captured
+/** Calls that pass by would be paid for again. */
+const isFreeToReplay = (result: Result | undefined) => capturedIn(result)?.unseen.length === 0
+
+async function replay(variant: Variant, { case: testCase }: Result, ledger: Ledger, most: number): Promise<Replay> {
+  const found: Replay = { sent: new Map() }
+  const ask: Ask = async (request) => {
+    if (request.kind === 'target') {
+      found.target = request.target
+      return request.target.answer(request.input)
+    }
+    const fingerprint = fingerprintOf(request)
+    if (request.kind === 'captured') found.sent.set(fingerprint, request)
+    const answer = found.sent.size < most && ledger.recall(answerKey(fingerprint, SLOTS.first), request)
+    if (!answer) throw new CallError('withheld', 'There is no answer to replay.')
+    return answer
+  }
+  await variant.run(testCase, ask).catch(() => {})
+  return found
+}
+
+function firstNotIn(result: Result | undefined, { sent }: Replay): CapturedRequest | undefined {
+  const { calls = [], whileLoading = [] } = capturedIn(result) ?? {}
+  return [...sent].find(([fingerprint]) => !calls.includes(fingerprint) && !whileLoading.includes(fingerprint))?.[1]
+}
+
+/** Notes on some changed rows how their model requests changed, and warns of code that does not repeat its requests. */
+export async function showSentRequests(
+  rows: AnsweredRow[],
+  ledger: Ledger,
+  warn: (text: string) => void,
+): Promise<void> {
+  const warned = new Set<Variant>()
+
+  async function replaySide(row: AnsweredRow, variant: Variant, result: Result, most = Infinity): Promise<Replay> {
+    const once = await replay(variant, result, ledger, most)
+    const unstable = firstNotIn(result, once)
+    if (!unstable || warned.has(row.variant)) return once
+    warned.add(row.variant)
+    const again = firstNotIn(result, await replay(variant, result, ledger, most)) ?? unstable
+    const [line] = changedParts(readableRequest(again), readableRequest(unstable))
+    const where = line ? `, in "${line.slice(0, QUOTED_CHARACTERS)}"` : ''
+    warn(
+      `${once.target?.label} sent ${unstable.model.id} a request that differs between two runs of the same code${where}. ` +
+        'Such a call is paid for every time. Keep dates and random ids out of it, or fix them for evals.',
+    )
+    return once
+  }
+
+  async function compare(row: AnsweredRow): Promise<void> {
+    if (row.kind !== 'changed') return
+    const head = await replaySide(row, row.variant, row.head)
+    const base = await replaySide(row, row.counterpart.variant, row.base)
+    if (!base.target || !head.target || base.sent.size === 0) return
+    const [before = '', after = ''] = [firstNotIn(row.head, base), firstNotIn(row.base, head)].map(readableRequest)
+    row.head.sentChange = { before, after, edits: await editsBehind(before, after, base.target, head.target) }
+  }
+
+  const isPaid = ({ head }: AnsweredRow) =>
+    capturedIn(head)?.calls.some((call) => ledger.received.has(answerKey(call, SLOTS.first)))
+  const differs = ({ kind, base, head }: AnsweredRow) =>
+    kind === 'changed' &&
+    isFreeToReplay(base) &&
+    capturedIn(base)?.calls.length &&
+    !sharesModelCalls(base?.trials[0], head.trials[0])
+  const failsAnew = ({ base, head }: AnsweredRow) => Number(passes(base?.trials[0]) && !passes(head.trials[0]))
+
+  const open = ledger.mayCall ? rows.filter((row) => !row.case.holdout && isFreeToReplay(row.head)) : []
+  for (const ofVariant of groupsBy(open, ({ variant }) => variant)) {
+    const changed = ofVariant.filter(differs).sort((a, b) => failsAnew(b) - failsAnew(a))
+    await Promise.all(changed.slice(0, CASES_SHOWN).map(compare))
+    const paid = changed.length === 0 && ofVariant.find(isPaid)
+    if (paid) await replaySide(paid, paid.variant, paid.head, CALLS_PROBED)
+  }
+}
