@@ -34,6 +34,7 @@ test('a pull request pays only for the calls that it changes, and so does its me
   const edited = await run(edit.opened())
   expect(edited.result.verdict).toBe('pass')
   expect(edited.summary).toMatch(/`prompts\/last.md:2`.*\n-\s?Shout\.\n\+\s?Shout loudly\./s)
+  expect(edited.summary.match(/request for/g)).toHaveLength(1)
   expect(edited.summary).not.toMatch(/client\.mjs|differs between/)
   // The failing case is asked of the base once more.
   expect(edited.calls).toBe(4 + 3)

@@ -17,25 +17,36 @@ export function readableRequest(request: CapturedRequest | undefined): string {
   return request ? [`POST ${new URL(request.url).pathname}`, ...linesOf(request.body, '')].join('\n') : ''
 }
 
-/** The lines, or with `by` other parts, that only the second text has, and then those that only the first has. */
-export function changedParts(before: string, after: string, by: string | RegExp = '\n'): string[] {
-  const [old, now] = [new Set(before.split(by)), new Set(after.split(by))]
-  return [...[...now].filter((part) => !old.has(part)), ...[...old].filter((part) => !now.has(part))]
+const onlyIn = (parts: string[], others: string[]) => {
+  const known = new Set(others)
+  return parts.filter((part) => !known.has(part))
+}
+const wordsIn = (lines: string[]) => lines.flatMap((line) => line.match(/[\p{L}\p{N}]+|\S/gu) ?? [])
+
+export const addedLines = (before: string, after: string): string[] => onlyIn(after.split('\n'), before.split('\n'))
+
+/** Within the lines that changed, the words that came and then those that went. */
+export function changedWords(before: string, after: string): string[] {
+  const [added = [], removed = []] = [addedLines(before, after), addedLines(after, before)].map(wordsIn)
+  return [...onlyIn(added, removed), ...onlyIn(removed, added)]
 }
 
 /** Of the changed files that the code has read, those whose change has most of the words that changed in the request. */
 export async function editsBehind(before: string, after: string, base: Target, head: Target): Promise<Location[]> {
-  const WORD_GAP = /[^\p{L}\p{N}]+/u
-  const words = changedParts(before, after, WORD_GAP).filter(Boolean)
+  const [changed, around] = [new Set(changedWords(before, after)), new Set(wordsIn(addedLines(before, after)))]
+  const likeness = (line: string) => wordsIn([line]).filter((word) => around.has(word)).length
   const found: { edit: Location; shared: number }[] = []
-  for (const path of new Set([head, base].flatMap(({ files }) => files?.loaded() ?? []))) {
-    if (!(await isChanged(path, base, head))) continue
-    const [old = '', now = ''] = [base, head].map(({ files }) => files?.text(path))
-    const edited = new Set(changedParts(old, now).join(' ').split(WORD_GAP))
-    const kept = new Set(old.split('\n'))
-    const isNew = (line: string) => !kept.has(line) && line.split(WORD_GAP).some((word) => words.includes(word))
-    const line = now.split('\n').findIndex(isNew) + 1 || undefined
-    found.push({ edit: { file: path, line }, shared: words.filter((word) => edited.has(word)).length })
+  for (const file of new Set([head, base].flatMap(({ files }) => files?.loaded() ?? []))) {
+    if (!(await isChanged(file, base, head))) continue
+    const [old = '', now = ''] = [base, head].map(({ files }) => files?.text(file))
+    const [likeliest] = addedLines(old, now)
+      .filter(likeness)
+      .sort((a, b) => likeness(b) - likeness(a))
+    const line = likeliest === undefined ? undefined : now.split('\n').indexOf(likeliest) + 1
+    found.push({
+      edit: { file, line },
+      shared: new Set(changedWords(old, now).filter((word) => changed.has(word))).size,
+    })
   }
   const most = Math.max(...found.map(({ shared }) => shared))
   return found.flatMap(({ edit, shared }) => (shared === most ? edit : [])).slice(0, MOST_FILES)

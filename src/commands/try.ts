@@ -41,7 +41,8 @@ export function tryCase(
           const request =
             original.kind === 'model' ? { ...original, model: { ...original.model, stream: true } } : original
           view.request(request)
-          streaming = true
+          // A target's own calls may overlap, so only its answer is shown.
+          streaming = request.kind !== 'captured'
           try {
             const answer = await ledger.answer(key, request, urgent)
             if (request.kind === 'target' || request.kind === 'recorded') view.text(answer.text, 'text')

@@ -1,5 +1,5 @@
 import type { Ledger } from '../../answers/ledger.js'
-import { changedParts, editsBehind, readableRequest } from '../../capture/request-changes.js'
+import { addedLines, editsBehind, readableRequest } from '../../capture/request-changes.js'
 import { answerKey, SLOTS } from '../../core/answer.js'
 import { CallError } from '../../core/errors.js'
 import { fingerprintOf } from '../../core/fingerprint.js'
@@ -15,7 +15,7 @@ import { sharesModelCalls } from './trial.js'
 const CASES_SHOWN = 3
 /** Enough to meet a date or an id, where there is no change to show. */
 const CALLS_PROBED = 10
-const QUOTED_CHARACTERS = 160
+const QUOTED_WORDS = 25
 
 interface Replay {
   target?: Target
@@ -61,9 +61,12 @@ export async function showSentRequests(
     const unstable = firstNotIn(result, once)
     if (!unstable || warned.has(row.variant)) return once
     warned.add(row.variant)
-    const again = firstNotIn(result, await replay(variant, result, ledger, most)) ?? unstable
-    const [line] = changedParts(readableRequest(again), readableRequest(unstable))
-    const where = line ? `, in "${line.slice(0, QUOTED_CHARACTERS)}"` : ''
+    const other = readableRequest(firstNotIn(result, await replay(variant, result, ledger, most)) ?? unstable)
+    const [line] = addedLines(other, readableRequest(unstable))
+    // Whole words, since no mask would know a secret that was cut.
+    const words = line?.split(' ') ?? []
+    const first = Math.max(0, words.findIndex((word) => !other.includes(word)) - 5)
+    const where = line ? `, in "${words.slice(first, first + QUOTED_WORDS).join(' ')}"` : ''
     warn(
       `${once.target?.label} sent ${unstable.model.id} a request that differs between two runs of the same code${where}. ` +
         'Such a call is paid for every time. Keep dates and random ids out of it, or fix them for evals.',

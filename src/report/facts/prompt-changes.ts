@@ -1,4 +1,4 @@
-import { changedParts } from '../../capture/request-changes.js'
+import { changedWords } from '../../capture/request-changes.js'
 import type { ComparedVariant, SuiteVariant } from '../../core/comparison.js'
 import type { Location } from '../../core/errors.js'
 import type { Outcome } from '../../core/outcome.js'
@@ -43,7 +43,7 @@ function sentChangesOf({ suite, variant, cases }: ComparedVariant): PromptChange
     const location = change?.edits[0] ?? variant.location
     return change ? [{ ...change, label: `request for ${id}`, location, places: [{ suite, variant }] }] : []
   })
-  const editOf = ({ before, after }: PromptChange) => changedParts(before, after, /\s+/).join(' ')
+  const editOf = ({ before, after }: PromptChange) => changedWords(before, after).join(' ')
   return groupsBy(changes, editOf).map(([first]) => first)
 }
 
