@@ -2,6 +2,9 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { listen } from './loopback.js'
 
+/** A model pays no heed to the blank space that a fresh call ends in. */
+export const withoutVariation = (text) => (typeof text === 'string' ? text.replace(/\s{12}\u200b$/, '') : text)
+
 /** Serves `handler` on loopback until the test ends, and returns its URL. */
 export async function serve(handler) {
   return `http://127.0.0.1:${await listen(createServer(handler))}`
@@ -28,7 +31,7 @@ export async function modelServer(reply) {
     const last = (role) => body.messages?.findLast((message) => message.role === role)?.content ?? ''
     const request = {
       system: last('system'),
-      user: last('user'),
+      user: withoutVariation(last('user')),
       body,
       headers: incoming.headers,
       url: incoming.url,

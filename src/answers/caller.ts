@@ -77,7 +77,10 @@ export function createCaller(options: CallerOptions): Caller {
   }
 
   return {
-    call: budget ? (request, urgent) => budget(request, () => send(request, urgent)) : send,
+    call(asked, urgent) {
+      const request = (asked.varied ?? asked) as PaidRequest
+      return budget ? budget(request, () => send(request, urgent)) : send(request, urgent)
+    },
     get made() {
       return made
     },

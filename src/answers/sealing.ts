@@ -87,7 +87,7 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
     // A reply can spell a secret in more ways: by its tokens, or in JSON within JSON. It is then not kept.
     const spelt = JSON.stringify(masked.reply) ?? ''
     const isSpelt = /"(logprob|logProbability)\\"/.test(spelt) || [...met].some((secret) => spelt.includes(secret))
-    return isSpelt ? hide({ ...answer, reply: undefined }, asked) : { ...masked, hidden }
+    return isSpelt ? hide({ ...answer, reply: undefined }, request) : { ...masked, hidden }
   }
 
   const holdsOne = (member: unknown) => typeof member === 'string' && member.search(pattern) >= 0

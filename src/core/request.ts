@@ -13,6 +13,8 @@ export interface Message {
 interface AnyRequest {
   /** It is about a holdout case: no error or log quotes it, and its answer is stored encrypted. */
   confidential?: true
+  /** What is sent in its place. The answer is still stored, and sealed, as this request's. */
+  varied?: Request
 }
 
 export interface ModelRequest extends AnyRequest {

@@ -4,7 +4,6 @@ import { type ScoredTrial, type Side, scoredTrial, type Trial } from '../../core
 import { groupsBy } from '../../primitives/group-by.js'
 import { sortedBy } from '../../primitives/sorted-by.js'
 import type { ChangedRow, Finding, Loss, Reason } from '../row.js'
-import { isVariable } from '../score/variation.js'
 
 /** A side that cannot be called has no trial here, and stands by its first answer. */
 export interface FreshPair {
@@ -61,7 +60,7 @@ export function changedCaseOf(row: ChangedRow, isRefresh: boolean): ChangedCase 
 /** Only a model's request can be varied: what a target is given is all data. */
 function asksModel(row: ChangedRow, { events }: ScoredTrial): boolean {
   const isJudged = row.case.checks.some(({ models }) => models?.length)
-  return row.variant.models.length > 0 || isJudged || events.some(({ request }) => isVariable(request))
+  return row.variant.models.length > 0 || isJudged || events.some(({ answer }) => answer.captured?.calls.length)
 }
 
 export const scoreFell = (from: ScoredTrial, to: ScoredTrial) => from.score - to.score >= SCORE_MOVE - ROUNDING

@@ -1,3 +1,4 @@
+import { isAllCaptured } from '../../core/answer.js'
 import type { Failure } from '../../core/errors.js'
 import { cacheBehind, fails, passes, type ScoredTrial, type Trial } from '../../core/run.js'
 import type { RepeatBudget } from '../../core/suite.js'
@@ -10,10 +11,13 @@ const CALLS_PER_FURTHER_ANSWER = 10
 /** Dollars a token for a model of unknown price: as much as the dearest ones ask. */
 const DEAR = { input: 5e-6, output: 25e-6 }
 
-const callsOf = (trial: Trial) => trial.answers.length
+/** A target whose model calls are all captured costs those calls, and nothing of its own. */
+const paidAnswers = ({ answers }: Trial) => answers.filter(({ stored }) => !stored || !isAllCaptured(stored))
 
-function dollarsOf({ answers }: Trial): number {
-  return sum(answers, ({ stored }) => {
+const callsOf = (trial: Trial) => paidAnswers(trial).length
+
+function dollarsOf(trial: Trial): number {
+  return sum(paidAnswers(trial), ({ stored }) => {
     const { input = 0, output = 0 } = stored?.usage ?? {}
     return stored?.cost ?? input * DEAR.input + output * DEAR.output
   })

@@ -34,7 +34,10 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
     const replaysModel = passes(base?.trials[0]) && sharesModelCalls(base?.trials[0], head.trials[0])
     return (side, draw, varied) => {
       const slot = draw === 'second' ? SLOTS.second : pairSlot(`${requests} ${occurrence}`, draw)
-      return redraw(sides[side], varied ? `${slot}-varied` : slot, { replaysModel, vary: varied ? variationOf(slot) : undefined })
+      return redraw(sides[side], varied ? `${slot}-varied` : slot, {
+        replaysModel,
+        vary: varied ? variationOf(slot) : undefined,
+      })
     }
   }
   return { againFor, redraw }

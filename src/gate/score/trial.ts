@@ -45,8 +45,8 @@ function failureOf(error: unknown): Failure {
 }
 
 function asSent(request: Request, { holdout }: Case, { vary, replaysModel }: Slots): Request {
-  const varied = (replaysModel && request.kind === 'captured' ? undefined : vary?.(request)) ?? request
-  return holdout ? { ...varied, confidential: true } : varied
+  const asked: Request = holdout ? { ...request, confidential: true } : request
+  return vary && !(replaysModel && request.kind === 'captured') ? { ...asked, varied: vary(asked) } : asked
 }
 
 /** A stored answer carries the price of its day; the config's own price comes first. */

@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest'
-import { varyCaptured } from '../../src/capture/vary.js'
+import { variationOf } from '../../src/gate/score/variation.js'
 
-const varied = (format, body) => varyCaptured({ format, body }, { suffix: '!', seed: 7 }).body
+const vary = variationOf('a draw')
+const varied = (format, body) => vary({ kind: 'captured', format, body }).body
+const { input: SUFFIX, seed: SEED } = varied('responses', { input: '.', seed: 1 })
 const user = (content) => ({ role: 'user', content })
 
 // `@` marks where the suffix belongs, and 1 is a seed.
@@ -21,6 +23,9 @@ test.each([
     'messages',
     { messages: [user('a@'), { role: 'assistant' }, user([{ type: 'tool_result' }, { type: 'text', text: 'b' }])] },
   ],
+  ['messages', { system: 'a', messages: [user('b@'), { role: 'assistant', content: '{' }] }],
+  ['messages', { messages: [user([{ type: 'text', text: 'a', cache_control: {} }, { type: 'image' }])] }],
+  ['embeddings', { input: 'a' }],
   ['responses', { input: 'a@' }],
   [
     'responses',
@@ -43,14 +48,17 @@ test.each([
 ])('%s %j', (format, marked) => {
   const text = JSON.stringify(marked)
   const body = JSON.parse(text.replace('@', ''))
-  expect(varied(format, body)).toEqual(JSON.parse(text.replace('@', '!').replace(':1', ':7')))
+  expect(varied(format, body)).toEqual(
+    JSON.parse(text.replace('@', JSON.stringify(SUFFIX).slice(2, -1)).replace(':1', `:${SEED}`)),
+  )
   expect(JSON.stringify(body)).toBe(text.replace('@', ''))
 })
 
-test.each([
-  ['messages', { messages: [user('a'), { role: 'assistant', content: '{' }] }],
-  ['gemini', { generationConfig: { seed: 1 }, contents: [{ parts: [{ text: 'a' }] }, { role: 'model' }] }],
-  ['embeddings', { input: 'a' }],
-])('%s %j is left alone', (format, body) => {
-  expect(varied(format, body)).toBe(body)
+test('a prompt of our own is varied in the same way, and each draw differently', () => {
+  const prefill = { role: 'assistant', content: '{' }
+  const request = { kind: 'model', model: { params: { seed: 1 } }, messages: [user('.'), prefill] }
+  expect(vary(request)).toEqual({ kind: 'model', model: { params: { seed: SEED } }, messages: [user(SUFFIX), prefill] })
+  expect(SUFFIX).toMatch(/^\.\s+\u200b$/)
+  const sent = Array.from({ length: 60 }, (_, draw) => variationOf(`draw ${draw}`)(request).messages[0].content)
+  expect(new Set(sent).size).toBe(60)
 })
