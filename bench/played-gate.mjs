@@ -9,17 +9,20 @@ export async function bundled(path) {
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)
 }
 
-const scored = (passed) => ({
+const scored = (side, passed) => ({
   kind: 'scored',
   passed,
   score: Number(passed),
   checks: [],
   events: [],
-  answers: [{ fingerprint: '' }],
+  answers: [{ fingerprint: side }],
   output: '',
 })
-const [PASSED, FAILED] = [scored(true), scored(false)]
-export const trialOf = (passed) => (passed ? PASSED : FAILED)
+const TRIALS = {
+  base: [scored('base', false), scored('base', true)],
+  head: [scored('head', false), scored('head', true)],
+}
+export const trialOf = (side, passed) => TRIALS[side][Number(passed)]
 
 export const caseNamed = (id) => ({ id, tags: [], checks: [], holdout: false })
 

@@ -74,7 +74,7 @@ async function verdictsOn(prompts, vary) {
     const entries = CASES.map(async ({ id, message, expected }) => {
       async function again(side, draw, varied) {
         const exact = [side === 'base' ? PROMPT : prompt, message]
-        return trialOf((await ask(varied ? vary(...exact, id + draw) : exact, side)).trim() === expected)
+        return trialOf(side, (await ask(varied ? vary(...exact, id + draw) : exact, side)).trim() === expected)
       }
       return { case: caseNamed(id), base: await again('base'), head: await again('head'), again }
     })

@@ -110,7 +110,7 @@ const RETIRED = {
 export async function simulate(runGate, change, world) {
   const { runs, size = 200, flaky = 0.12, retired, settled, sticky, upset = 0, seed = 1 } = world
   const random = seededRandom(seed)
-  const answer = (chance) => trialOf(random() < chance)
+  const answer = (side, chance) => trialOf(side, random() < chance)
   const testCases = Array.from({ length: size }, (_, index) => caseNamed(`case-${index}`))
   const count = { notGreen: 0, failed: 0, named: 0, calls: 0, rounds: 0 }
 
@@ -128,12 +128,12 @@ export async function simulate(runGate, change, world) {
   function entryOf(testCase, index) {
     const [stored, base, head] = change(drawChance(random, flaky), index, random)
     const chances = { base, head }
-    const first = { base: answer(stored), head: answer(head) }
+    const first = { base: answer('base', stored), head: answer('head', head) }
     async function again(side, draw, varied) {
-      if (settled && draw === 'second') return sticky ? first.base : answer(stored)
+      if (settled && draw === 'second') return sticky ? first.base : answer('base', stored)
       countCall()
       if (retired && side === 'base') return RETIRED
-      return varied ? answer(chances[side] * (1 - upset)) : sticky ? first[side] : answer(chances[side])
+      return varied ? answer(side, chances[side] * (1 - upset)) : sticky ? first[side] : answer(side, chances[side])
     }
     return { case: testCase, ...first, again }
   }

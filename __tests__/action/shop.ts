@@ -5,7 +5,9 @@ import { jsonl } from '../support/project.js'
 export const ACCEPT = 'promptgate:accept'
 export const WORDS = ['apple', 'banana', 'cherry', 'damson']
 
-export const config = (extra = '', model = 'openai:test-model') => `suites:
+// Without repeats, so that a story's count of calls shows what was reused.
+export const config = (extra = '', model = 'openai:test-model') => `repeat-budget: { calls: 0 }
+suites:
   shop:
     model: ${model}
     variants:

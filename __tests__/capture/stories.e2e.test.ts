@@ -36,8 +36,8 @@ test('a pull request pays only for the calls that it changes, and so does its me
   expect(edited.summary).toMatch(/`prompts\/last.md:2`.*\n-\s?Shout\.\n\+\s?Shout loudly\./s)
   expect(edited.summary.match(/request for/g)).toHaveLength(1)
   expect(edited.summary).not.toMatch(/client\.mjs|differs between/)
-  // The failing case is asked of the base once more.
-  expect(edited.calls).toBe(4 + 3)
+  // The passing cases repeat their last call, and the failing case is asked of the base once more.
+  expect(edited.calls).toBe(4 + 3 * 5 + 3)
   expect(await run(edit.merge())).toMatchObject(passesFor(0))
 })
 
@@ -100,7 +100,7 @@ test('neither the store nor the log has a holdout case, and the store has no req
   const cases = [{ word: 'quince', expected: 'QUINCE', holdout: true }, ...configFor().suites.app.cases]
   const { github, run, model } = await pipelineApp(configFor(MAIN, { cases }))
   const edited = await run(github.openPullRequest({ 'prompts/last.md': 'Shout loudly.' }).opened())
-  expect(edited).toMatchObject(passesFor(4))
+  expect(edited).toMatchObject(passesFor(4 * 6))
   const key = model.env.OPENAI_API_KEY
   expect(leaks(storedIn(github.origin), ['quince', 'QUINCE', 'Shout', key])).toEqual([])
   await evaluate(edited.workspace, ['run', '--raw-log', 'log.jsonl'], model.env)

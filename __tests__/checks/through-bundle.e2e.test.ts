@@ -133,7 +133,7 @@ test('when a chain replaces one step, only the checks that both have can make a 
   expect(casesOf(run).map(({ change }) => change === 'regressed')).toEqual([false, true])
 })
 
-test('one stray judgement does not block, and a case that passes costs no extra call', async () => {
+test('one stray judgement does not block, and a repeated answer is not judged again', async () => {
   let strayed = false
   const server = await judgedBy((text) => {
     const strays = !strayed && text.includes('Please: noisy')
@@ -147,7 +147,7 @@ test('one stray judgement does not block, and a case that passes costs no extra 
   const run = await evaluate(folder, ['check', '--base', 'main'], server.env)
   expect(run.code).toBe(0)
   expect(casesOf(run).map(({ change }) => change)).toEqual(['flaky', 'changed'])
-  expect(server.judged().filter(({ user }) => user.includes('steady'))).toHaveLength(2)
+  expect(server.judged().filter(({ user }) => user.includes('Please: steady'))).toHaveLength(1)
 })
 
 test('a forbidden tool that the suite does not offer is refused before any call', async () => {

@@ -18,7 +18,11 @@ async function checkChange(before, after, reply, flags = []) {
 test('names the broken case against the default branch, and leaves the repository as it was', async () => {
   const run = await checkChange(yesSuite(), { 'prompt.md': 'Edited.' }, breaksQ1)
   expect(run.code).toBe(1)
-  expect(run.result).toMatchObject({ verdict: 'fail', base: { commit: run.first }, calls: { planned: 8, made: 20 } })
+  expect(run.result).toMatchObject({
+    verdict: 'fail',
+    base: { commit: run.first },
+    calls: { planned: 8, made: 8 + 15 + 5 + 12 },
+  })
   expect(changesOf(run)).toEqual({ c0: 'same', c1: 'regressed', c2: 'same', c3: 'same' })
   expect(run.stdout).toContain('q1')
   expect(git(run.folder, 'status', '--porcelain')).toBe('')
@@ -104,7 +108,7 @@ test('editing the last step of a chain makes no call for the first', async () =>
   await evaluate(folder, ['run'], server.env)
   writeFiles(folder, chain('Pick'))
   expect((await evaluate(folder, ['check'], server.env)).code).toBe(0)
-  expect(server.requests.slice(8).map(({ user }) => user.split(' ')[0])).toEqual(['Pick', 'Pick', 'Pick', 'Pick'])
+  expect(server.requests.slice(8).map(({ user }) => user.split(' ')[0])).toEqual(Array(4 * 6).fill('Pick'))
 })
 
 test('a chain is compared with the one step that it replaces, on the checks that both have', async () => {

@@ -8,6 +8,8 @@ const canFillDisk = spawnSync('prlimit', ['--version']).status === 0
 export const QUICK_SEEDS = 32
 
 export const CASES = 6
+const REPEATS = 5
+const PROBES = 5
 export const CONCURRENCY = 2
 /** The last, so that every fault can come before it, and some after all the others. */
 export const BROKEN_CASE = `c${CASES - 1}`
@@ -27,7 +29,8 @@ export const compares = ({ entry }) => entry === 'check' || entry === 'pull-requ
 /** The calls of a run that meets no fault. */
 export function fairPrice(schedule) {
   if (!compares(schedule)) return CASES
-  return (schedule.baseline ? CASES : 2 * CASES) + (schedule.truth === 'broken' ? 2 * FRESH_PAIRS : 0)
+  const later = schedule.truth === 'broken' ? (CASES - 1) * REPEATS + PROBES + 2 * FRESH_PAIRS : CASES * REPEATS
+  return (schedule.baseline ? CASES : 2 * CASES) + later
 }
 
 /** What goes wrong in one run, and what the verdict would be if nothing did. The seed decides all of it. */

@@ -5,6 +5,7 @@ import { modelServer } from '../support/model-server.js'
 import { commit, git, jsonl, temporaryRepository } from '../support/project.js'
 
 const configOf = ({ system = 'Answer.', model = 'openai:old', ...rest } = {}) => ({
+  'repeat-budget': { calls: 0 },
   suites: { quiz: { model, variants: { current: { system, user: '{{ q }}' } }, cases: 'cases.jsonl', ...rest } },
 })
 
@@ -61,7 +62,7 @@ test('a model that moved since its answers were stored is drift, and not the cha
 })
 
 test.each([
-  ['is held to its stored answers', true, 1, 'regressed', 'weaker'],
+  ['is held to its stored answers', true, 3, 'uncompared', 'did worse every time'],
   ['with no stored answers lets no failing case pass', false, 3, 'uncompared', 'does not exist'],
 ])('a retired model %s', async (_, stored, code, change, words) => {
   let retired = false
@@ -91,5 +92,6 @@ test('a judge that fails an answer once does not block', async () => {
   commit(folder, { 'promptgate.yaml': configOf({ ...judging, system: 'Edited.' }) })
   const run = await check(folder, server)
   expect([run.code, ...casesOf(run).map(({ change }) => change)]).toEqual([0, 'same', 'flaky'])
-  expect(server.requests.filter(({ user }) => user === 'q0')).toHaveLength(2)
+  // Once for each side, and five times to try the variations.
+  expect(server.requests.filter(({ user }) => user === 'q0')).toHaveLength(2 + 5)
 })

@@ -18,7 +18,7 @@ interface Asked {
   /** After an error, the calls that were answered. */
   events: ModelCall[]
   /** Every answer that it rests on, those of judges too. A recorded one has no stored form. */
-  answers: { fingerprint: string; stored?: StoredAnswer }[]
+  answers: { fingerprint: string; stored?: StoredAnswer; cachedBy?: string; isJudges?: true }[]
 }
 
 export interface ScoredTrial extends Score, Asked {
@@ -60,11 +60,13 @@ export function fails(trial: Trial | undefined): boolean {
   return trial?.kind === 'scored' && !trial.passed
 }
 
-/** The header by which a gateway said that one of the trial's replies came from its cache. */
+/** The header by which a gateway said that one of the trial's fresh replies came from its cache. */
 export function cacheBehind(trial: Trial | undefined): string | undefined {
-  if (!trial) return undefined
-  const replies = [...trial.events.map(({ answer }) => answer), ...trial.answers.map(({ stored }) => stored)]
-  return replies.find((reply) => reply?.cachedBy)?.cachedBy
+  return trial?.answers.find(({ cachedBy }) => cachedBy)?.cachedBy
+}
+
+export function isAskedBy(trial: Trial | undefined, fingerprint: string): boolean {
+  return trial?.answers.some((answer) => answer.fingerprint === fingerprint) ?? false
 }
 
 export function failureIn(trials: readonly Trial[] | undefined): Failure | undefined {

@@ -1,6 +1,6 @@
 import { isAllCaptured } from '../../core/answer.js'
 import type { Failure } from '../../core/errors.js'
-import { cacheBehind, fails, passes, type ScoredTrial, type Trial } from '../../core/run.js'
+import { cacheBehind, fails, isAskedBy, passes, type ScoredTrial, type Trial } from '../../core/run.js'
 import type { RepeatBudget } from '../../core/suite.js'
 import { gatesAlone } from '../row.js'
 import type { ChangedCase } from './changed-case.js'
@@ -11,28 +11,34 @@ const CALLS_PER_FURTHER_ANSWER = 10
 /** Dollars a token for a model of unknown price: as much as the dearest ones ask. */
 const DEAR = { input: 5e-6, output: 25e-6 }
 
-/** A target whose model calls are all captured costs those calls, and nothing of its own. */
-const paidAnswers = ({ answers }: Trial) => answers.filter(({ stored }) => !stored || !isAllCaptured(stored))
+type Paid = Trial['answers']
 
-const callsOf = (trial: Trial) => paidAnswers(trial).length
+/** What a repeat of this trial pays for. A target whose model calls are all captured costs those, and nothing of its own. */
+function paidFor(trial: Trial, { row }: ChangedCase): Paid {
+  const isFree = ({ fingerprint, stored, isJudges }: Paid[number]) =>
+    !isJudges && (isAskedBy(row.base.trials[0], fingerprint) || (stored && isAllCaptured(stored)))
+  return trial.answers.filter((answer) => !isFree(answer))
+}
 
-function dollarsOf(trial: Trial): number {
-  return sum(paidAnswers(trial), ({ stored }) => {
+const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0)
+
+function dollarsOf(answers: Paid): number {
+  return sum(answers, ({ stored }) => {
     const { input = 0, output = 0 } = stored?.usage ?? {}
     return stored?.cost ?? input * DEAR.input + output * DEAR.output
   })
 }
 
-const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0)
-
 /** How many more answers each of `steady` can have. It rests on stored facts alone, so a retry decides the same. */
 function affordableRounds(cases: readonly ChangedCase[], steady: readonly ChangedCase[], budget: RepeatBudget): number {
-  const roundsWithin = (limit: number, measure: (trial: Trial) => number) => {
-    const left = limit - sum(cases, ({ row }) => sum(row.head.trials, measure))
-    const round = sum(steady, ({ head }) => measure(head))
-    return round === 0 ? Number.POSITIVE_INFINITY : Math.floor(left / round + 1e-9)
-  }
-  return Math.min(roundsWithin(budget.calls, callsOf), roundsWithin(budget.dollars, dollarsOf))
+  const spent = cases.flatMap((changed) => changed.row.head.trials.flatMap((trial) => paidFor(trial, changed)))
+  const round = steady.flatMap((changed) => paidFor(changed.head, changed))
+  const roundsWithin = (limit: number, measure: (answers: Paid) => number) =>
+    measure(round) === 0 ? Number.POSITIVE_INFINITY : Math.floor((limit - measure(spent)) / measure(round) + 1e-9)
+  return Math.min(
+    roundsWithin(budget.calls, ({ length }) => length),
+    roundsWithin(budget.dollars, dollarsOf),
+  )
 }
 
 /** The run may make no more calls, which takes nothing from the answer that the case has. */
@@ -45,7 +51,8 @@ export async function repeatPassingCases(cases: readonly ChangedCase[], budget: 
       gatesAlone(row) && callable.head && move === 'level' && head.passed && row.base.trials.every(passes),
   )
   const most = Math.max(ANSWERS_PER_CASE, Math.floor(budget.calls / CALLS_PER_FURTHER_ANSWER))
-  const rounds = affordableRounds(cases, steady, budget)
+  const askable = steady.filter((changed) => paidFor(changed.head, changed).some(({ isJudges }) => !isJudges))
+  const rounds = affordableRounds(cases, askable, budget)
 
   async function repeat(changed: ChangedCase): Promise<void> {
     const { row, varied } = changed
@@ -55,7 +62,7 @@ export async function repeatPassingCases(cases: readonly ChangedCase[], budget: 
       trial.kind === 'error' ? !isDeclined(trial.failure) : !cacheBehind(trial),
     )
   }
-  if (rounds > 0) await Promise.all(steady.map(repeat))
+  if (rounds > 0) await Promise.all(askable.map(repeat))
   // The suite's own `trials` are scored by the head's checks alone, and so cannot speak where the base's count.
   for (const changed of steady)
     if (!changed.row.headByBaseChecks) changed.laterTrials = changed.row.head.trials.slice(1)

@@ -1,7 +1,7 @@
 import { SLOTS } from '../../core/answer.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Progress } from '../../core/outcome.js'
-import { passes, type Side, type Trial } from '../../core/run.js'
+import { isAskedBy, passes, type Side, type Trial } from '../../core/run.js'
 import type { ChangedRow, Draw, RowFacts } from '../row.js'
 import { type Contender, runTrial } from './sides.js'
 import { type Slots, sharesModelCalls } from './trial.js'
@@ -18,7 +18,7 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
   const occurrences = new Map<string, number>()
   const progress = { stage: 'confirming' as const, done: 0, total: 0 }
 
-  async function redraw(side: Contender, slot: string, how?: Pick<Slots, 'vary' | 'replaysModel'>): Promise<Trial> {
+  async function redraw(side: Contender, slot: string, how?: Partial<Slots>): Promise<Trial> {
     progress.total++
     const trial = await runTrial(side, { calls: slot, judges: slot, ...how })
     progress.done++
@@ -32,10 +32,15 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
     occurrences.set(requests, occurrence + 1)
     // What broke on the very answers that the base passed with is not the model's noise, so only the code runs again.
     const replaysModel = passes(base?.trials[0]) && sharesModelCalls(base?.trials[0], head.trials[0])
+    const inPairs: Partial<Slots> = { replays: (kind) => replaysModel && kind === 'captured' }
+    // A repeat only looks for suspects, so it pays for no call that the change left alone, nor to judge an answer twice.
+    const isShared = (_: unknown, asked: string) => isAskedBy(base?.trials[0], asked)
+    const inRepeats: Partial<Slots> = { replays: isShared, judges: SLOTS.first }
     return (side, draw, varied) => {
       const slot = draw === 'second' ? SLOTS.second : pairSlot(`${requests} ${occurrence}`, draw)
+      const how = String(draw).startsWith('repeat') ? inRepeats : inPairs
       return redraw(sides[side], varied ? `${slot}-varied` : slot, {
-        replaysModel,
+        ...how,
         vary: varied ? variationOf(slot) : undefined,
       })
     }

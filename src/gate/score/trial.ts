@@ -15,8 +15,8 @@ export interface Slots {
   judges: string
   /** Changes what is sent, and not its key: the slots' names say which variation it is. */
   vary?(request: Request): Request
-  /** The code runs afresh, but the model calls that it makes take their first answers, unvaried. */
-  replaysModel?: boolean
+  /** The requests that take their first answers, unvaried, while the rest are made afresh. */
+  replays?(kind: Request['kind'], fingerprint: string): boolean
 }
 
 /** What one run of a variant gave, before any check has read it. */
@@ -44,10 +44,15 @@ function failureOf(error: unknown): Failure {
   throw error
 }
 
-function asSent(request: Request, { holdout }: Case, { vary, replaysModel }: Slots): Request {
+/** A first answer is always to the exact request. */
+function asSent(request: Request, { holdout }: Case, slot: string, { vary }: Slots): Request {
   const asked: Request = holdout ? { ...request, confidential: true } : request
-  return vary && !(replaysModel && request.kind === 'captured') ? { ...asked, varied: vary(asked) } : asked
+  return vary && slot !== SLOTS.first ? { ...asked, varied: vary(asked) } : asked
 }
+
+/** A first answer is no evidence, so it may come from a cache. */
+const cacheOf = (answer: Pick<Answer, 'cachedBy'> | undefined, slot: string) =>
+  slot === SLOTS.first ? undefined : answer?.cachedBy
 
 /** A stored answer carries the price of its day; the config's own price comes first. */
 function priced(request: Request, answer: Answer): Answer {
@@ -58,16 +63,22 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
   const fingerprints: string[] = []
   const answers: Attempt['answers'] = []
   const answered: ModelCall[] = []
-  const capturedSlot = slots.replaysModel ? SLOTS.first : slots.calls
+  const slotOf = (kind: Request['kind'], fingerprint: string) =>
+    slots.replays?.(kind, fingerprint) ? SLOTS.first : slots.calls
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
     const isLater = fingerprints.push(fingerprint) > 1
-    const key = answerKey(fingerprint, request.kind === 'captured' ? capturedSlot : slots.calls)
-    const answer = priced(request, await ledger.answer(key, asSent(request, testCase, slots), isLater, objection))
+    const slot = slotOf(request.kind, fingerprint)
+    const key = answerKey(fingerprint, slot)
+    const answer = priced(request, await ledger.answer(key, asSent(request, testCase, slot, slots), isLater, objection))
     // A target's answer lists its calls, also when it is reused and they are not made.
-    if (request.kind !== 'captured' || !request.inTarget) answers.push({ fingerprint, stored: ledger.used.get(key) })
+    if (request.kind !== 'captured' || !request.inTarget) {
+      answers.push({ fingerprint, stored: ledger.used.get(key), cachedBy: cacheOf(answer, slot) })
+    }
     for (const call of [answer.captured?.calls ?? [], answer.captured?.whileLoading ?? []].flat()) {
-      answers.push({ fingerprint: call, stored: await ledger.keep(answerKey(call, capturedSlot), testCase.holdout) })
+      const itsSlot = slotOf('captured', call)
+      const stored = await ledger.keep(answerKey(call, itsSlot), testCase.holdout)
+      answers.push({ fingerprint: call, stored, cachedBy: cacheOf(stored, itsSlot) })
     }
     answered.push({ name: String(answered.length + 1), request, answer, output: answer.text })
     return answer
@@ -111,8 +122,11 @@ export async function score(made: Attempt, rules: Case, ledger: Ledger, slots: S
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
     const key = answerKey(fingerprint, slots.judges)
-    const judgement = await ledger.answer(key, asSent(request, rules, slots), true, objection)
-    answers = [...answers, { fingerprint, stored: ledger.used.get(key) }]
+    const judgement = await ledger.answer(key, asSent(request, rules, slots.judges, slots), true, objection)
+    answers = [
+      ...answers,
+      { fingerprint, stored: ledger.used.get(key), cachedBy: cacheOf(judgement, slots.judges), isJudges: true },
+    ]
     return judgement
   }
   try {

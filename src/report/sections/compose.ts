@@ -24,7 +24,7 @@ function planBlocks(context: Context): Block[] {
     ]),
     ...errors(context),
     ...(outcome.dryRun && outcome.mode === 'check' && outcome.calls.planned > 0
-      ? [paragraph(['Fresh pairs to confirm flips would come on top.'])]
+      ? [paragraph(['Repeats of a small suite, and fresh pairs to confirm flips, would come on top.'])]
       : []),
   ]
 }

@@ -121,6 +121,7 @@ export function renderJson(outcome: Outcome): string[] {
     ruleChanges: outcome.ruleChanges,
     removedCases: outcome.removedCases,
     caveats: outcome.caveats,
+    blindSpot: outcome.blindSpot,
     notices: outcome.notices,
     beganToFail: outcome.beganToFail.filter(({ id }) => id !== undefined),
     finishedAt: new Date(outcome.finishedAt).toISOString(),
