@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { availableParallelism, cpus, loadavg, networkInterfaces } from 'node:os'
 import { parseArgs } from 'node:util'
+import { benchCapture } from './capture.mjs'
 import { benchEntries } from './entries.mjs'
 import { benchLongHistory } from './long-history.mjs'
 import { benchPage } from './page.mjs'
@@ -17,6 +18,7 @@ const { values, positionals } = parseArgs({
 const titled = (title) => ({ print: (table) => console.log(`\n## ${title}\n\n${table}`) })
 const SECTIONS = {
   targets: () => benchTargets(Object.keys(TARGETS)),
+  capture: benchCapture,
   entries: benchEntries,
   width: () => benchWidth(values.feature),
   verdict: () => benchVerdict(titled('Verdict')),

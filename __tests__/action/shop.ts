@@ -6,8 +6,7 @@ export const ACCEPT = 'promptgate:accept'
 export const WORDS = ['apple', 'banana', 'cherry', 'damson']
 
 // Without repeats, so that a story's count of calls shows what was reused.
-export const config = (extra = '', model = 'openai:test-model') => `repeat-budget: { calls: 0 }
-suites:
+export const config = (extra = '', model = 'openai:test-model') => `suites:
   shop:
     model: ${model}
     variants:
@@ -15,7 +14,9 @@ suites:
         system: { file: prompt.md }
         user: "{{ word }}"
     cases: cases.jsonl
-${extra}`
+${extra}
+repeat-budget: { calls: 0 }
+`
 
 export const cases = (words) => jsonl(words.map((word) => ({ id: word, word, expected: word.toUpperCase() })))
 
