@@ -7,10 +7,10 @@ import { createMask, type Mask } from '../secrets/mask.js'
 import type { Json } from '../text/json.js'
 import { labelOf, pathsNamedBy } from './code-config.js'
 import { createContexts, type Side } from './prepare-context.js'
-import { runCommand } from './processes/command.js'
+import { runCommand, runToEnd } from './processes/command.js'
 import type { ExecutionContext } from './processes/execution-context.js'
 import { createProcesses, type Program } from './processes/processes.js'
-import { CodeFailure } from './programs/failure.js'
+import { CodeFailure, tail } from './programs/failure.js'
 import { wouldRunHead } from './programs/head-paths.js'
 import { programPath } from './programs/program-path.js'
 import type { WorkerCode } from './programs/protocol.js'
@@ -126,6 +126,20 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
       // Inline code and commands can differ from case to case, so each of those kinds shares one limit.
       const group = options.owner ?? ('path' in code || options.concurrency ? key : code.kind)
       return getOrCreate(limits, `${atOnce} ${group}`, () => pLimit(atOnce))(run, code, key, args, options)
+    },
+    async execute(label, options, prepare) {
+      const errorOf = (failure: CodeFailure) =>
+        failure.toCallError(label, mask, runner.files.commit !== undefined && !options.setup)
+      try {
+        const context = await contextFor(options)
+        const { command, env } = prepare(await context.commandEnvironment())
+        throwIfStopped()
+        const exit = await runToEnd(context.localise(command), { ...context, env }, options.timeoutMs)
+        return { ...exit, failure: (kind, problem) => errorOf(new CodeFailure(kind, problem, tail('', exit.printed))) }
+      } catch (error) {
+        throwIfStopped()
+        throw error instanceof CodeFailure ? errorOf(error) : error
+      }
     },
     close,
   }

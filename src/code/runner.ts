@@ -5,11 +5,10 @@ import type { Dispatcher, RunnerOptions } from './dispatch.js'
 export function createCodeRunner(options: RunnerOptions): CodeRunner {
   let started: Promise<Dispatcher> | undefined
   const lastTasks: (() => Promise<unknown>)[] = []
+  const start = () => (started ??= import('./dispatch.js').then(({ createDispatcher }) => createDispatcher(options)))
   return {
-    async call(code, args, codeOptions) {
-      started ??= import('./dispatch.js').then(({ createDispatcher }) => createDispatcher(options))
-      return (await started).call(code, args, codeOptions)
-    },
+    call: async (...args) => (await start()).call(...args),
+    execute: async (...args) => (await start()).execute(...args),
     beforeClose: (task) => lastTasks.push(task),
     async close() {
       for (const task of lastTasks.splice(0)) await task()

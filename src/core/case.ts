@@ -24,6 +24,8 @@ export interface Case {
   passMark?: number
   tags: string[]
   holdout: boolean
+  /** The change brought it together with the code that runs it, so no variant of the base can. */
+  isBeyondBase?: boolean
   /** The reason why it does not gate. */
   quarantine?: string
   location: Location

@@ -1,5 +1,6 @@
 import type { Json } from '../text/json.js'
 import type { Environment } from './environment.js'
+import type { CallError } from './errors.js'
 
 /** The export is a class: each worker builds it once with `args`, and calls go to `method`. */
 export interface Instance {
@@ -75,10 +76,25 @@ export interface CodeOptions {
   onTime?(ms: number): void
 }
 
+/** A command that ran to its end. */
+export interface Exit {
+  code: number
+  /** Its standard output and standard error, as they came. */
+  printed: string
+  /** The error that says so with the end of its log, where `problem` goes on from the command's name. */
+  failure(kind: 'transient' | 'unavailable', problem: string): CallError
+}
+
 /** Runs code from one side's files. It starts nothing until the first call. */
 export interface CodeRunner {
   /** Rejects with a CallError: `unavailable` when the code cannot start, `transient` when this call throws, crashes or hangs. */
   call(code: Code, args: Json[], options: CodeOptions): Promise<Json>
+  /** Runs a shell command, whatever its exit code. `prepare` gets this side's environment, and gives what is run. */
+  execute(
+    label: string,
+    options: CodeOptions,
+    prepare: (env: Environment) => { command: string; env: Environment },
+  ): Promise<Exit>
   /** `task` can still make calls, and must not reject. */
   beforeClose(task: () => Promise<unknown>): void
   close(): Promise<void>

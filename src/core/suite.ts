@@ -1,8 +1,9 @@
 import type { JsonObject } from '../text/json.js'
+import type { Answer } from './answer.js'
 import type { Case } from './case.js'
 import type { Environment } from './environment.js'
 import type { Location } from './errors.js'
-import type { Message } from './request.js'
+import type { Ask, Message, Request } from './request.js'
 import type { PromptPart, Variant } from './variant.js'
 
 export type Policy = 'any' | 'net' | 'report'
@@ -31,6 +32,20 @@ export interface Suite {
    * prompt. `twin` is this side's version of the case, and supplies the fields that `other` has no more.
    */
   adopt(testCase: Case, other: Suite, twin?: Case): Case | Promise<Case>
+  /** Set when its cases are known only once it has run. Gives the suite with them; `only` names those that are wanted. */
+  discover?(memory: Memory, only?: string[]): Promise<Suite>
+  /** Set after that: the suite with the base's cases that it lacks and that may not be gone, so that they cannot pass. */
+  heldAgainst?(base: readonly Suite[]): Promise<Suite>
+}
+
+/** One side's answers, for a suite that runs before any row is planned. */
+export interface Memory {
+  /** For the first trial. */
+  ask: Ask
+  mayCall: boolean
+  warn(text: string): void
+  /** The stored answer, without any call. */
+  recall(request: Request, slot: string): Promise<Answer | undefined>
 }
 
 /** The user's code that makes a case's messages. It runs once for each input. */

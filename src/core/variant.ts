@@ -36,6 +36,9 @@ export interface Variant {
   appliesTo?(testCase: Case): boolean
   /** Throws the ConfigError that `run` would throw for this case, before any call is paid for. */
   rehearse(testCase: Case): Promise<void>
-  /** Makes every call through `ask`. Rejects with a CallError, or a ConfigError for a case that it cannot read. */
-  run(testCase: Case, ask: Ask): Promise<Transcript>
+  /**
+   * Makes every call through `ask`, which takes its answers from `slots`. Rejects with a CallError, or a ConfigError for
+   * a case that it cannot read.
+   */
+  run(testCase: Case, ask: Ask, slots?: { calls: string; replaysModel?: boolean }): Promise<Transcript>
 }

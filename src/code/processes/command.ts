@@ -29,11 +29,18 @@ export async function runCommand(
   return printed.replace(/\r?\n$/, '')
 }
 
+/** For a command whose exit code is a result. Rejects with a CodeFailure when it cannot start, is killed or hangs. */
+export async function runToEnd(command: string, context: ExecutionContext, timeoutMs: number) {
+  const exit = { code: 0, printed: '' }
+  await runProgram({ file: command, args: [], shell: true }, context, { timeoutMs, outputIsLog: true, exit })
+  return exit
+}
+
 /** Gives the program's standard output. Rejects with a CodeFailure unless it exits with 0. */
 export function runProgram(
   program: Program,
   context: ExecutionContext,
-  run: { timeoutMs: number; input?: string; outputIsLog?: boolean },
+  run: { timeoutMs: number; input?: string; outputIsLog?: boolean; exit?: { code: number; printed: string } },
 ): Promise<string> {
   return new Promise<string>((resolve, reject) => {
     const child = context.processes.start(program, context, 'pipe')
@@ -48,6 +55,7 @@ export function runProgram(
     const timer = setTimeout(stop, run.timeoutMs, describeTimeout(run.timeoutMs))
     const log = (text: string) => {
       stderr = tail(stderr, text)
+      if (run.exit && run.exit.printed.length < MAX_RESULT_BYTES) run.exit.printed += text
     }
     const collect = (chunk: Buffer) => {
       size += chunk.length
@@ -60,6 +68,10 @@ export function runProgram(
       clearTimeout(timer)
       if (code === 0 && !stopped) return resolve(Buffer.concat(chunks).toString())
       const cannotStart = CANNOT_START.includes(code ?? 0) || stderr.includes(WOULD_RUN_HEAD)
+      if (run.exit && code !== null && (code < 126 || code === 255) && !stopped && !cannotStart) {
+        run.exit.code = code
+        return resolve('')
+      }
       const problem = stopped ?? `${describeExit(code, signal)}.`
       reject(new CodeFailure(cannotStart ? 'unavailable' : 'transient', problem, stderr))
     })

@@ -37,7 +37,7 @@ function changesBetween(base: Suite, head: Suite, rows: PlannedRow[]): RuleChang
     }
   }
   // With no case on both sides, what scores every case can still be held side by side.
-  if (![...twins.values()].some((counterpart) => counterpart?.identity === 'kept')) {
+  if (base.cases.length > 0 && ![...twins.values()].some((counterpart) => counterpart?.identity === 'kept')) {
     const edit = editBetween(checksOnEveryCase(base), checksOnEveryCase(head))
     if (edit) checks.push(edit)
   }

@@ -27,6 +27,7 @@ export function classify(
   if (counterpart && isRefresh && ofBase?.kind === 'error') {
     return { ...facts, kind: 'new', base: undefined, counterpart: { ...counterpart, identity: 'added' } }
   }
+  if (facts.case.isBeyondBase && !counterpart?.twin) return { ...facts, kind: 'new', base: undefined }
   if (!base || !counterpart) return { kind: 'new', ...facts }
   if (ofBase?.kind === 'error') return uncompared(facts, { kind: 'base-error', failure: ofBase.failure })
   return again ? { kind: 'changed', again, ...facts, counterpart, base } : { kind: 'unchanged', ...facts }

@@ -83,7 +83,7 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
     answered.push({ name: String(answered.length + 1), request, answer, output: answer.text })
     return answer
   }
-  const { events, output, missing, failure, ...own } = await variant.run(testCase, ask).then(
+  const { events, output, missing, failure, ...own } = await variant.run(testCase, ask, slots).then(
     (transcript): Transcript & { failure?: Failure } => transcript,
     (error: unknown) => ({
       fingerprint: undefined,
