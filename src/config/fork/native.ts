@@ -16,14 +16,15 @@ import { mergeConfigs, own } from './native-merge.js'
 import { noteUnused } from './notes.js'
 import type { Side } from './side.js'
 
-const SHAPES_ANSWERS = /\.(model|params|max-tokens|tools|schema|extract)$/
+const SHAPES_ANSWERS = /\.(harness|model|params|max-tokens|tools|schema|extract)$/
 
 const suitesOf = ({ document }: Side, { suites }: Config) =>
   Object.keys(suites).map((name) => readingsAt(document, 'suites', name))
 
 async function rowsOf(side: Side, config: Config) {
   const rowsIn = (cases: Readings) => gatherRows(cases, () => side.document.locate(), side.sources, RESERVED_FIELDS)
-  return (await Promise.all(suitesOf(side, config).map((suite) => rowsIn(readingsAt(suite, 'cases'))))).flat()
+  const lists = suitesOf(side, config).map((suite) => readingsAt(suite, 'cases'))
+  return (await Promise.all(lists.filter(({ value }) => value).map(rowsIn))).flat()
 }
 
 /** The pull request's document, with the trusted checks in each suite that the trusted side has. */
