@@ -69,10 +69,10 @@ async function act(env: Environment, signal: AbortSignal): Promise<number> {
 }
 
 /** The same however the inputs spell it, and also once a pull request has deleted the config. */
-function configName(workspace: string, cwd: string, { config }: Inputs): string {
+function configName(workspace: string, cwd: string, { config, run }: Inputs): string {
   let path: string
   try {
-    path = locateConfig(cwd, config).configPath
+    path = locateConfig(cwd, config, run).configPath
   } catch {
     path = pathFromRoot(findRoot(cwd) ?? workspace, resolve(cwd, config ?? '.'))
   }
@@ -87,6 +87,7 @@ function sessionOptions(env: Environment, job: Job, inputs: Inputs, cwd: string,
   return {
     cwd,
     config: inputs.config,
+    command: inputs.run,
     key: inputs.key,
     env: process.env,
     signal,

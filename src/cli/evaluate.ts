@@ -10,7 +10,7 @@ import type { Context } from './context.js'
 
 type Flags = Filters &
   ReportPaths &
-  Pick<SessionOptions, 'config' | 'key' | 'concurrency' | 'maxCost' | 'rawLog' | 'fresh' | 'dryRun'>
+  Pick<SessionOptions, 'config' | 'command' | 'key' | 'concurrency' | 'maxCost' | 'rawLog' | 'fresh' | 'dryRun'>
 
 /** The report that was given `-` as its file, and so takes the place of the terminal's. */
 function pipedFormat(paths: ReportPaths): keyof ReportPaths | undefined {

@@ -15,6 +15,13 @@ function dollars(text: string): number {
   return Number(text)
 }
 
+/** One word is a whole command line. Several were split by the user's shell, and stay as they are. */
+function commandLine(words: string[]): string | undefined {
+  if (words.length < 2) return words[0]
+  const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)
+  return words.map(quoted).join(' ')
+}
+
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value]
 
 const withConfig = (command: Command) =>
@@ -30,6 +37,7 @@ const withVariants = (command: Command) =>
 
 const withEvaluation = (command: Command) =>
   withVariants(command)
+    .argument('[command...]', 'after --, your own eval script or tests, in place of a config')
     .option('--case <id>', 'only this case; repeatable', repeatable)
     .option('--tag <name>', 'only cases with this tag; repeatable', repeatable)
     .option('--json <file>', 'write the result as JSON; - is standard output')
@@ -51,12 +59,12 @@ export function createProgram(context: Context, exit: (code: number) => void): C
     .addHelpText('after', '\nExit codes: 0 pass, 1 fail, 2 bad config or usage, 3 incomplete.')
   const command = (name: string, description: string) => program.command(name).description(description)
 
-  withEvaluation(withConfig(command('run', 'score the work tree and rank its variants'))).action(async (flags) =>
-    exit(await runCommand(context, flags)),
+  withEvaluation(withConfig(command('run', 'score the work tree and rank its variants'))).action(async (words, flags) =>
+    exit(await runCommand(context, { ...flags, command: commandLine(words) })),
   )
   withEvaluation(withKey(command('check', 'compare the work tree with a base, as the Action does for a pull request')))
     .option('--base <ref>', 'the branch or commit to compare with (default: the default branch)')
-    .action(async (flags) => exit(await checkCommand(context, flags)))
+    .action(async (words, flags) => exit(await checkCommand(context, { ...flags, command: commandLine(words) })))
   withVariants(withConfig(command('try <case>', "show one case's exact request and stream the reply"))).action(
     async (id, flags) => exit(await (await import('./try.js')).tryCommand(context, id, flags)),
   )

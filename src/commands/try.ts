@@ -3,10 +3,12 @@ import { createLedger, type Ledger } from '../answers/ledger.js'
 import { createSealing } from '../answers/sealing.js'
 import type { Request } from '../core/request.js'
 import type { Trial } from '../core/run.js'
+import type { Suite } from '../core/suite.js'
 import { planRows } from '../gate/plan/plan.js'
 import { attempt, extracted, score, trialSlots } from '../gate/score/trial.js'
 import type { Secrets } from '../secrets/mask.js'
 import { redact } from '../secrets/redact.js'
+import { discoverCases } from './session/discover.js'
 import { applyFilters } from './session/filters.js'
 import { type SessionOptions, withSession } from './session/session.js'
 
@@ -54,10 +56,13 @@ export function tryCase(
       }
     }
 
-    const { rows } = applyFilters(planRows({}, project.suites), { ...options.filters, case: [id] })
+    const filters = { ...options.filters, case: [id] }
     const trials: Trial[] = []
     const slots = trialSlots(0)
     try {
+      const sideOf = (suites: Suite[]) => ({ suites, ledger: shownLedger() })
+      const { head } = await discoverCases(sideOf(project.suites), sideOf([]), filters)
+      const { rows } = applyFilters(planRows({}, head), filters)
       for (const { suite, variant, case: testCase } of rows) {
         await variant.rehearse(testCase)
         view.variant(suite.name, variant.name)

@@ -6,6 +6,8 @@ export const TOKEN_VARIABLE = 'INPUT_GITHUB-TOKEN'
 /** The inputs that say what is evaluated, and so which comment is this step's. */
 export interface Inputs {
   config?: string
+  /** A harness's command, in place of a config. */
+  run?: string
   workingDirectory: string
   key?: string
   /** What a maintainer asked to have run as data. */
@@ -35,6 +37,7 @@ function input(env: Environment, name: string, shape = /./, expected = ''): stri
 export function readInputs(env: Environment): Inputs {
   return {
     config: input(env, 'config'),
+    run: input(env, 'run'),
     workingDirectory: input(env, 'working-directory') ?? '.',
     key: input(env, 'key'),
     approval: approvalOf(

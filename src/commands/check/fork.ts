@@ -31,7 +31,7 @@ export function forkSides(session: Session, repository: Repository, subject: Sub
   async function load(side: ProjectSide): Promise<Project> {
     const { tip } = await commits
     const isTip = side.head && side.files.commit === tip
-    const trusted = isTip ? side.files : await commitFiles(repository, tip, { useCheckout: true })
+    const trusted = isTip ? side.files : session.withConfig(await commitFiles(repository, tip, { useCheckout: true }))
     return session.load({ ...side, files: trusted }, (options) =>
       loadForkProject({ ...options, files: side.files }, trusted),
     )
@@ -39,7 +39,7 @@ export function forkSides(session: Session, repository: Repository, subject: Sub
   return {
     baseCommit: commits.then(({ base }) => ({ commit: base, name: subject.baseBranch, branch: subject.baseBranch })),
     async loadHead() {
-      session.headFiles = await commitFiles(repository, (await commits).head)
+      session.headFiles = session.withConfig(await commitFiles(repository, (await commits).head))
       return load({ files: session.headFiles })
     },
     loadBase: load,

@@ -67,7 +67,7 @@ function describeBreak({ message, location }: ConfigError, head: Project): strin
 
 export async function loadBase(session: Session, sides: Sides, head: Project): Promise<BaseProject> {
   const { commit } = await sides.baseCommit
-  const files = await commitFiles(await session.repository(), commit, { useCheckout: true })
+  const files = session.withConfig(await commitFiles(await session.repository(), commit, { useCheckout: true }))
   try {
     const [configPath, ...others] = await configsOnBase(session, files)
     if (configPath === undefined) {

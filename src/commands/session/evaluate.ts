@@ -5,7 +5,7 @@ import { type AnswerSources, createLedger } from '../../answers/ledger.js'
 import { createSealing } from '../../answers/sealing.js'
 import type { AnswerKey, StoredAnswer, StoredAnswers } from '../../core/answer.js'
 import type { Outcome } from '../../core/outcome.js'
-import type { Project } from '../../core/suite.js'
+import type { Project, Suite } from '../../core/suite.js'
 import { type BaselineScores, storedScores } from '../../gate/doubts/stored-scores.js'
 import type { Gated, GateRun } from '../../gate/gate-run.js'
 import { answerRows } from '../../gate/score/answer-rows.js'
@@ -14,6 +14,7 @@ import { runGate } from '../../gate/stages.js'
 import { redact } from '../../secrets/redact.js'
 import type { Store } from '../../store/store.js'
 import { capOf, withinCap } from './cap.js'
+import { discoverCases } from './discover.js'
 import { applyFilters } from './filters.js'
 import { openRawLog } from './raw-log.js'
 import type { Session } from './session.js'
@@ -106,10 +107,8 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
     given.earlier && createLedger(caller, sealing, { stored: [given.earlier], withhold: 'Not in the baseline.' })
 
   let ofShards: string[] = []
-  const run: GateRun = {
+  const run: Omit<GateRun, 'head' | 'base'> = {
     mode: given.mode,
-    head: head.suites,
-    base: { suites: base?.suites, unknown: given.unknownBase },
     select: (plan) => shards.shareOf(applyFilters(plan, options.filters)),
     async answer(plan) {
       const answered = await answerRows(plan, {
@@ -129,12 +128,22 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
     },
     acceptance: given.acceptance,
   }
+  async function discoverAndGate(): Promise<Gated> {
+    // A harness cannot be split, so the final job of a sharded run has all of it.
+    const ours = (suites: Suite[] = []) => suites.filter(({ discover }) => !discover || !shards.save)
+    const found = await discoverCases(
+      { suites: ours(head.suites), ledger },
+      { suites: ours(base?.suites), ledger: earlier ?? ledger },
+      options.filters,
+    )
+    return runGate({ ...run, head: found.head, base: { suites: base && found.base, unknown: given.unknownBase } })
+  }
   const checkpoint = dryRun ? undefined : (shards.save ?? given.checkpoint)
   const gated = await withCheckpoints(
     options.ci?.stopsUnannounced ? FREQUENT_CHECKPOINT_MS : CHECKPOINT_MS,
     () => checkpoint?.(new Map(ledger.used)),
     () =>
-      runGate(run).finally(() => {
+      discoverAndGate().finally(() => {
         notices.push(...(journal?.close() ?? []))
         return caller.close()
       }),

@@ -24,7 +24,7 @@ function refuseUnknown(kind: string, wanted: string[] | undefined, known: () => 
 
 const namesOf = ({ name, prompt }: Variant) => [name, prompt]
 
-function allows(wanted: string[] | undefined, ...names: string[]): boolean {
+export function allows(wanted: string[] | undefined, ...names: string[]): boolean {
   return !wanted?.length || names.some((name) => wanted.includes(name))
 }
 

@@ -18,13 +18,17 @@ export function nearestConfig(folder: string, root: string): string | undefined 
   return findConfig(folder) ?? (folder === root ? undefined : nearestConfig(dirname(folder), root))
 }
 
-/** The config that was named, else the nearest one between `cwd` and the repository's root. */
-export function locateConfig(cwd: string, config: string | undefined): Place {
+/** The config that was named, else the nearest one between `cwd` and the repository's root. A command has none. */
+export function locateConfig(cwd: string, config: string | undefined, command?: string): Place {
+  if (config !== undefined && command !== undefined)
+    throw new ConfigError('Give a config or a command, not both. A config names its command under "harness".')
   const start = resolve(cwd, config ?? '.')
   const found = statSync(start, { throwIfNoEntry: false })
   if (!found) throw new ConfigError(`${config ?? cwd} does not exist. Check the path, which is relative to ${cwd}.`)
   const folder = realpathSync(found.isDirectory() ? start : dirname(start))
   const root = findRoot(folder) ?? folder
+  // Named as a config would be, so that the baseline stays when the command moves into one.
+  if (command !== undefined) return { root, configPath: pathFromRoot(root, join(folder, 'promptgate.yaml')) }
   const path = found.isDirectory() ? nearestConfig(folder, config ? folder : root) : join(folder, basename(start))
   if (!path) {
     throw new ConfigError(`There is no promptgate.yaml in ${folder}. Run "promptgate init", or name the config file.`)

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path'
 import { createCodeRunner } from '../../code/runner.js'
+import { withCommandConfig } from '../../config/command-config.js'
 import { loadProject } from '../../config/load-project.js'
 import type { LoadOptions } from '../../config/project.js'
 import type { Environment } from '../../core/environment.js'
@@ -30,6 +31,8 @@ export interface Shard {
 export interface SessionOptions {
   cwd: string
   config?: string
+  /** A harness's command, in place of a config. */
+  command?: string
   env: Environment
   /** Stops the calls. What has arrived is saved, and the verdict is `incomplete`. */
   signal: AbortSignal
@@ -63,6 +66,8 @@ export interface Session extends Place {
   notices: string[]
   /** By default the work tree's. Its `.env` values become secrets. */
   load(side?: ProjectSide, loader?: (options: LoadOptions) => Promise<Project>): Promise<Project>
+  /** A side's files, with the config that stands for the command, if one was given. */
+  withConfig(files: Files): Files
   /** A ConfigError outside a git repository. */
   repository(): Promise<Repository>
   /** The local answers, opened once for each call. Undefined in the Action. */
@@ -74,7 +79,7 @@ export async function withSession<Done>(
   work: (session: Session) => Promise<Done>,
 ): Promise<Done> {
   const { env, signal, ci } = options
-  const { root, configPath } = locateConfig(options.cwd, options.config)
+  const { root, configPath } = locateConfig(options.cwd, options.config, options.command)
   const closers: (() => Promise<void>)[] = []
 
   async function openRepository(): Promise<Repository> {
@@ -108,7 +113,7 @@ export async function withSession<Done>(
 
   const fromFiles = dotenvValues([root, join(root, dirname(configPath))])
   const secrets = () => findSecrets({ ...fromFiles, ...env, JOB_TOKEN: ci?.credentials?.token })
-  const workTree = () => workTreeFiles(root, ci && trustingFlags(root))
+  const workTree = () => session.withConfig(workTreeFiles(root, ci && trustingFlags(root)))
   const session: Session = {
     options,
     root,
@@ -118,6 +123,7 @@ export async function withSession<Done>(
     notices: [],
     fromFiles,
     load: (side = { files: workTree() }, loader = loadProject) => loader(loadOptions(side)),
+    withConfig: (files) => withCommandConfig(files, configPath, options.command),
     repository: once(openRepository),
     journal: () => (ci ? undefined : openJournal(join(root, dirname(configPath), '.promptgate'))),
   }

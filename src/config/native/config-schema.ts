@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { extractSchema } from '../../checks/extract.js'
 import { codeShape } from '../../code/code-config.js'
 import { targetSchema } from '../../code/target.js'
+import { harnessSchema } from '../../harness/settings.js'
 import { modelSchema } from '../../providers/model-config.js'
 import type { Json } from '../../text/json.js'
 
@@ -86,9 +87,13 @@ export function configSchema(check: z.ZodType = z.unknown()) {
   const suite = z.strictObject({
     ...settingsShape,
     vars: data.optional().describe('Variables for every case. The whole, or one of them, may be {file}.'),
-    variants: named(variant).describe('The prompts to run, by name.'),
+    harness: harnessSchema
+      .optional()
+      .describe('Your own eval script or tests, in place of variants, cases and checks.'),
+    variants: named(variant).default({}).describe('The prompts to run, by name.'),
     cases: z
       .union([path, z.array(z.union([path, data]))])
+      .optional()
       .describe('A path or glob (jsonl, json, yaml, csv, tsv), or a list of them and of inline cases.'),
     checks: z.array(check).optional().describe('Rules that score every answer.'),
     judge: modelSchema.optional().describe('The model that scores rubrics.'),

@@ -15,7 +15,7 @@ import { loadSuite } from './suite.js'
 export async function loadOwnProject(options: LoadOptions, document: Document, sources: Sources): Promise<Project> {
   const config = parseConfig(document)
   const project = await buildProject(config, document, { ...options, sources, settingSources: sources })
-  for (const suite of project.suites) refuseStrayQuarantine(suite, config, document)
+  for (const suite of project.suites) if (!suite.discover) refuseStrayQuarantine(suite, config, document)
   return project
 }
 

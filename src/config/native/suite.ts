@@ -15,6 +15,19 @@ import type { ProjectContext, SuiteContext } from './context.js'
 import { loadVariables } from './variables.js'
 import { type LoadedVariants, loadVariants } from './variants/variants.js'
 
+const HARNESS_KEYS = ['harness', 'trials', 'vary', 'policy', 'min-pass-rate', 'quarantine']
+
+function refuseMixedKinds(config: SuiteConfig, locate: Locate): void {
+  const given = Object.keys(config).filter((key) => key !== 'variants' || Object.keys(config.variants).length > 0)
+  const stray = config.harness && given.find((key) => !HARNESS_KEYS.includes(key))
+  if (stray) {
+    const problem = `"${stray}" does not go with "harness", which has its own prompts, cases and checks.`
+    throw new ConfigError(`${problem} Move it to another suite.`, locate(stray))
+  }
+  const missing = !config.harness && ['variants', 'cases'].find((key) => !given.includes(key))
+  if (missing) throw new ConfigError(`"${missing}" is missing. Add it.`, locate(missing))
+}
+
 export async function loadSuite(
   name: string,
   config: SuiteConfig,
@@ -23,6 +36,12 @@ export async function loadSuite(
 ): Promise<Suite> {
   const { sources } = project
   const locate = inside(document.locate, 'suites', name)
+  const { trials, vary, policy } = config
+  refuseMixedKinds(config, locate)
+  if (config.harness) {
+    const heading = { name, trials, vary, policy, limits: limitsOf(config['min-pass-rate'], [], locate), location: locate() }
+    return (await import('./harness-suite.js')).loadHarnessSuite(heading, config, locate, project)
+  }
   const written = readingsAt(document, 'suites', name)
   const vars = loadVariables(readingsAt(written, 'vars'), inside(locate, 'vars'), sources)
   const templates = new Templates({ sources, vars: vars.asTyped })
@@ -47,7 +66,6 @@ export async function loadSuite(
   }
   const cases = await loadCases(config, demands, context)
   for (const entry of entries) entry.rehearse?.(cases)
-  const { trials, vary, policy } = config
   return {
     name,
     variants,

@@ -1,0 +1,88 @@
+"""A pytest plugin: writes a row for each test, and runs only the tests that promptgate needs now."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+# A pytest that a test starts must not take this one's place. The workers of xdist inherit these.
+RESULTS = os.environ.get("PROMPTGATE_RESULTS", "")
+CASES = os.environ.get("PROMPTGATE_CASES", "")
+IS_NESTED = "PYTEST_CURRENT_TEST" in os.environ
+FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+
+rows: dict[str, dict[str, Any]] = {}
+
+
+def plain(value: object) -> object:
+    """A `repr` may hold an address, and would make the same case another in each run."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return vars(value) if hasattr(value, "__dict__") else repr(value)
+    return value.model_dump() if hasattr(value, "model_fields_set") and hasattr(value, "model_dump") else None
+
+
+def input_of(item: pytest.Item) -> object:
+    try:
+        return json.loads(json.dumps(getattr(item, "callspec").params, default=plain))  # noqa: B009
+    except (AttributeError, TypeError, ValueError):
+        return None
+
+
+def outcome_of(report: pytest.TestReport, raised: BaseException | None) -> dict[str, Any]:
+    reason = "" if raised is None else f"{type(raised).__name__}: {getattr(raised, 'msg', None) or raised}"
+    if raised is None or (isinstance(raised, (AssertionError, pytest.fail.Exception)) and report.when == "call"):
+        is_timeout = reason.startswith("Failed: Timeout")
+        return {"error": reason} if is_timeout else {"passed": raised is None, "reason": reason}
+    if hasattr(report, "wasxfail"):
+        return {"passed": False, "reason": reason}
+    return {"passed": "skipped", "reason": reason} if report.skipped else {"error": reason}
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # With -x, one failing test would hide all that follow it.
+    if not IS_NESTED:
+        config.option.maxfail = 0
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if CASES and not IS_NESTED:
+        with open(CASES, encoding="utf-8") as file:
+            wanted = set(json.load(file))
+        items[:] = [item for item in items if item.nodeid in wanted]
+
+
+def pytest_deselected(items: list[pytest.Item]) -> None:
+    rows.update({item.nodeid: {"passed": "skipped", "reason": "It was deselected."} for item in items})
+
+
+def pytest_collectreport(report: pytest.CollectReport) -> None:
+    if not report.passed:
+        rows[report.nodeid] = {"error": report.longreprtext} if report.failed else {"passed": "skipped"}
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    # On the report, which xdist carries from its workers.
+    if call.excinfo or report.when == "call":
+        report.promptgate = {"input": input_of(item), **outcome_of(report, call.excinfo.value if call.excinfo else None)}
+
+
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    row = getattr(report, "promptgate", {"error": report.longreprtext} if report.failed else None)
+    if row:
+        recorded = {name: value for name, value in report.user_properties if name in ("output", "score")}
+        rows[report.nodeid] = {**row, **recorded}
+
+
+def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
+    is_whole = exitstatus in FINISHED and len(rows) >= session.testscollected
+    if is_whole and not IS_NESTED and not hasattr(session.config, "workerinput"):
+        with open(RESULTS, "w", encoding="utf-8") as file:
+            file.writelines(json.dumps({"id": name, **row}, default=str) + "\n" for name, row in rows.items())

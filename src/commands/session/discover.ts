@@ -1,0 +1,41 @@
+import type { Ledger } from '../../answers/ledger.js'
+import { answerKey, SLOTS } from '../../core/answer.js'
+import { fingerprintOf } from '../../core/fingerprint.js'
+import type { Memory, Suite } from '../../core/suite.js'
+import { memoised } from '../../primitives/scheduling.js'
+import { allows, type Filters } from './filters.js'
+
+interface SideToDiscover {
+  suites: readonly Suite[]
+  ledger: Ledger
+}
+
+const memoryOf = memoised(
+  (ledger: Ledger): Memory => ({
+    ask: async (request, objection) =>
+      ledger.answer(answerKey(fingerprintOf(request), SLOTS.first), request, false, objection),
+    withhold: ledger.withhold,
+    recall: (request, slot) => ledger.recall(answerKey(fingerprintOf(request), slot), request),
+    keep: (request, slot, answer) => ledger.keep(answerKey(fingerprintOf(request), slot), request, answer),
+  }),
+)
+
+async function discovered({ suites, ledger }: SideToDiscover, filters: Filters): Promise<Suite[]> {
+  const found: Suite[] = []
+  for (const suite of suites) {
+    const isWanted = allows(filters.suite, suite.name) && !filters.tag?.length
+    found.push((isWanted && (await suite.discover?.(memoryOf(ledger), filters.case))) || suite)
+  }
+  return found
+}
+
+/** Runs the suites whose cases are known only from a run. The head goes first, so that the work tree runs what both share. */
+export async function discoverCases(head: SideToDiscover, base: SideToDiscover, filters: Filters = {}) {
+  const [ofHead, ofBase] = [await discovered(head, filters), await discovered(base, filters)]
+  const renamed = ofBase.filter(({ name }) => !ofHead.some((suite) => suite.name === name))
+  const partnersOf = (suite: Suite) => [...ofBase.filter(({ name }) => name === suite.name), ...renamed]
+  return {
+    head: await Promise.all(ofHead.map((suite) => suite.heldAgainst?.(partnersOf(suite)) ?? suite)),
+    base: ofBase,
+  }
+}

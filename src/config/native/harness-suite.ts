@@ -1,0 +1,129 @@
+import { fromRoot } from '../../code/code-config.js'
+import { dependencyVersion } from '../../code/target.js'
+import type { Case } from '../../core/case.js'
+import { CallError } from '../../core/errors.js'
+import type { Files } from '../../core/files.js'
+import { digest } from '../../core/fingerprint.js'
+import type { Memory, Suite } from '../../core/suite.js'
+import { type AnsweredCase, unanswered } from '../../harness/answered-case.js'
+import type { CaseResult } from '../../harness/case-result.js'
+import { type FirstRun, firstRun } from '../../harness/first-run.js'
+import { lostCases } from '../../harness/lost-cases.js'
+import type { Harness } from '../../harness/process-run.js'
+import { runnerOf } from '../../harness/runners.js'
+import type { HarnessSettings } from '../../harness/settings.js'
+import { canonicalJson, isJsonObject, type JsonObject } from '../../text/json.js'
+import { HARNESS_CHECK, harnessVariant } from '../../variants/harness.js'
+import { codeChanged } from '../fork/notes.js'
+import { resultsReader } from '../results/read-results.js'
+import { type Locate, located } from '../sources/located.js'
+import type { SuiteConfig } from './config-schema.js'
+import type { ProjectContext } from './context.js'
+
+const DEFAULT_TIMEOUT_SECONDS = 1800
+const NOT_GONE =
+  'The base has a result for it, and this run has none, so the run may have stopped early. If you removed the case, ' +
+  'nothing shows that: give its row an "id" or an "input" that is written in a file, or list it under "quarantine".'
+
+/** What each discovered suite was made from. */
+const origins = new WeakMap<Suite, { harness: Harness; results: CaseResult[] }>()
+
+async function loadHarness(
+  settings: HarnessSettings,
+  { sources, settingSources, code }: ProjectContext,
+): Promise<Harness> {
+  const { folder, files } = settingSources
+  const runner = runnerOf(settings, folder, files)
+  const read = resultsReader(settings.results)
+  const { 'depends-on': dependsOn, timeout = DEFAULT_TIMEOUT_SECONDS, setup, results } = settings
+
+  async function versionOf(side: Files): Promise<string> {
+    const hash = dependsOn
+      ? dependencyVersion({ kind: 'command', command: runner.label }, [dependsOn].flat(), folder, side)
+      : side.hash(await side.glob(['.', ...(results?.file ? [`!${fromRoot(folder, results.file)}`] : [])]))
+    return digest(canonicalJson([settings, folder, await hash]))
+  }
+  // For a fork's pull request, `files` are the base branch's, and `sources` the fork's.
+  const version = await versionOf(sources.files)
+  const isOtherCode = sources.files !== files && version !== (await versionOf(files))
+  const withhold = isOtherCode ? codeChanged('files that the harness may read') : undefined
+  return {
+    settings,
+    runner,
+    read,
+    files,
+    code,
+    version,
+    withhold,
+    options: { folder, setup, timeoutMs: timeout * 1000 },
+  }
+}
+
+/** A suite whose cases are those that the team's own script or tests report. */
+export async function loadHarnessSuite(
+  heading: Pick<Suite, 'name' | 'trials' | 'vary' | 'policy' | 'limits' | 'location'>,
+  { harness: settings = {}, quarantine = {} }: SuiteConfig,
+  locate: Locate,
+  project: ProjectContext,
+): Promise<Suite> {
+  const location = locate('harness')
+  const harness = await located(location, () => loadHarness(settings, project))
+  const empty: Suite = { ...heading, variants: [], cases: [], sharedParts: [], adopt: (testCase) => testCase }
+
+  function caseOf({ id, input: given }: CaseResult): Case {
+    const input: JsonObject = given == null ? {} : isJsonObject(given) ? given : { input: given }
+    const reason = Object.hasOwn(quarantine, id) ? quarantine[id] : undefined
+    const common = { hasOwnId: true, checks: [HARNESS_CHECK], tags: [], holdout: false, location }
+    return { ...common, id, fields: { ...input, id }, input, quarantine: reason }
+  }
+
+  function suiteOf(first: FirstRun, memory: Memory, cases: Case[]): Suite {
+    const variant = harnessVariant({ name: 'harness', prompt: 'harness', parts: [], location }, harness, first, memory)
+    return { ...empty, variants: [variant], cases }
+  }
+
+  /** A run that gave nothing still needs a row, or the other suites would pass without it. */
+  function failed(failure: CallError, memory: Memory, known: CaseResult[]): Suite {
+    const ran = known.filter(({ status }) => status !== 'skipped')
+    const cases = ran.length > 0 ? ran.map(caseOf) : [caseOf({ id: harness.runner.label, status: 'error' })]
+    return suiteOf({ cases: [], failure }, memory, cases)
+  }
+
+  async function heldAgainst(first: FirstRun, memory: Memory, bases: readonly Suite[]): Promise<Suite> {
+    const base = bases.map((suite) => origins.get(suite)).find(Boolean)
+    const before = base?.results ?? []
+    if (first.failure) return failed(first.failure, memory, before)
+
+    const results = first.cases.map(({ result }) => result)
+    const { gone = [], unexplained = [] } = base ? await lostCases(base, { harness, results }) : {}
+    const missing = unexplained.map((result): AnsweredCase => {
+      return { ...unanswered(result.id, new CallError('transient', NOT_GONE)), result }
+    })
+    const ranBefore = new Set(before.filter(({ status }) => status !== 'skipped').map(({ id }) => id))
+    const counted = [...results, ...unexplained].filter(({ id, status }) => status !== 'skipped' || ranBefore.has(id))
+    if (counted.length === 0) {
+      const reason = results.find((result) => result.reason)?.reason ?? 'no reason was given'
+      return failed(new CallError('unavailable', `${harness.runner.label} skipped every case: ${reason}`), memory, [])
+    }
+    // A new case that fails may be one that passed on the base, under another name.
+    const mayBeRenamed = gone.some(({ status }) => status === 'passed')
+    const cases = counted.map((result) => ({
+      ...caseOf(result),
+      isBeyondBase: before.length > 0 && (result.status === 'passed' || !mayBeRenamed),
+    }))
+    return suiteOf({ ...first, cases: [...first.cases, ...missing] }, memory, cases)
+  }
+
+  return {
+    ...empty,
+    async discover(memory, only) {
+      const first = await firstRun(harness, memory, only)
+      const results = first.cases.map(({ result }) => result).filter(({ id }) => only?.includes(id) ?? true)
+      const cases = results.filter(({ status }) => status !== 'skipped').map(caseOf)
+      const wanted = { ...first, cases: first.cases.filter(({ result }) => only?.includes(result.id) ?? true) }
+      const suite = { ...suiteOf(first, memory, cases), heldAgainst: heldAgainst.bind(null, wanted, memory) }
+      origins.set(suite, { harness, results })
+      return suite
+    },
+  }
+}

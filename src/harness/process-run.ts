@@ -1,0 +1,103 @@
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, relative, resolve, sep } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import type { CodeOptions, CodeRunner, Exit } from '../core/code.js'
+import { type CallError, ConfigError } from '../core/errors.js'
+import type { Files } from '../core/files.js'
+import type { Ask } from '../core/request.js'
+import type { CaseResult, ReadResults } from './case-result.js'
+import { watchResults } from './results-file.js'
+import type { Runner } from './runners.js'
+import type { HarnessSettings } from './settings.js'
+
+/** A harness, bound to one side's files. */
+export interface Harness {
+  settings: HarnessSettings
+  runner: Runner
+  read: ReadResults
+  files: Files
+  code: CodeRunner
+  options: CodeOptions
+  /** A hash of its settings and of the files that can change a result. */
+  version: string
+  /** Why it must not be run. */
+  withhold?: string
+}
+
+export interface RunOrder {
+  /** By default, every case. */
+  only?: readonly string[]
+  /** Gives the way to answer a model call, by the case that is known to make it. */
+  askFor(id: string | undefined): Ask
+  isRepeat?: boolean
+}
+
+const LINES_TO_ADD = `wrote no results, and totals cannot show which case broke. After scoring each case, add:
+  with open(os.environ.get("PROMPTGATE_RESULTS", os.devnull), "a") as file:
+      print(json.dumps({"id": case_id, "passed": bool(passed), "input": question, "output": answer}), file=file)
+or in JavaScript:
+  if (process.env.PROMPTGATE_RESULTS)
+    appendFileSync(process.env.PROMPTGATE_RESULTS, JSON.stringify({ id, passed, input, output }) + '\\n')
+If it already writes or prints a row for each case, describe them under "results" (see docs/harnesses.md in promptgate).`
+
+/** How Python and Node end on an exception. Many scripts end on an `assert` about their total, which is no crash. */
+const UNCAUGHT =
+  /Traceback \(most recent call last\):\n(?: .*\n)+(?!AssertionError)\S.*(?:\n.*){0,3}\s*$|\nNode\.js v\d\S+\s*$/
+
+/** Failing cases explain an exit code. Nothing else does. */
+function hasCrashed({ code, printed }: Exit, results: CaseResult[], { runner }: Harness): boolean {
+  if (code === 0) return false
+  if (!results.some(({ status, score = 1 }) => status === 'failed' || status === 'error' || score < 1)) return true
+  const end = stripVTControlCharacters(printed.slice(-8000))
+  return !runner.listsAllCases && UNCAUGHT.test(end) && !end.includes('ERR_ASSERTION')
+}
+
+function lackOfResults(exit: Exit, { settings, runner }: Harness): CallError {
+  const { file, pattern } = settings.results ?? {}
+  if (exit.code !== 0 && (runner.listsAllCases || UNCAUGHT.test(exit.printed.slice(-8000))))
+    return exit.failure('unavailable', `exited with code ${exit.code} and gave no results.`)
+  if (file) return exit.failure('unavailable', `wrote no results to ${file}, which is relative to the config file.`)
+  if (pattern) return exit.failure('unavailable', 'printed nothing that matches "pattern".')
+  if (runner.listsAllCases) return exit.failure('unavailable', 'ran no test.')
+  return exit.failure('unavailable', `${exit.code === 0 ? '' : `exited with code ${exit.code} and `}${LINES_TO_ADD}`)
+}
+
+/** One run of the command. Rejects with a CallError unless it ended by itself and gave results. */
+export async function runProcess(harness: Harness, { only, isRepeat }: RunOrder): Promise<CaseResult[]> {
+  const { runner, settings, options } = harness
+  const cwd = resolve(realpathSync(await harness.files.directory()), options.folder)
+  const scratch = mkdtempSync(join(tmpdir(), 'promptgate-harness-'))
+  const [PROMPTGATE_RESULTS, casesFile] = [join(scratch, 'results'), join(scratch, 'cases.json')]
+  const { file, pattern } = settings.results ?? {}
+  const watched = watchResults(file ?? PROMPTGATE_RESULTS, cwd)
+
+  async function resultsOf(exit: Exit): Promise<CaseResult[]> {
+    if (pattern && !file) return harness.read(Buffer.from(stripVTControlCharacters(exit.printed)), 'its output')
+    const nameOf = (path: string) => (file ? relative(cwd, path) : '$PROMPTGATE_RESULTS')
+    const [first, ...others] = await Promise.all(
+      watched.written().map((path) => harness.read(readFileSync(path), nameOf(path))),
+    )
+    // Many scripts write a dated file and a copy of it.
+    return [...new Map([first ?? [], ...others].flat().map((result) => [result.id, result])).values()]
+  }
+
+  try {
+    if (only) writeFileSync(casesFile, JSON.stringify(only))
+    const exit = await harness.code.execute(runner.label, options, (env) =>
+      runner.launch({ ...env, PROMPTGATE_RESULTS, PROMPTGATE_CASES: only && casesFile }, cwd, only),
+    )
+    const results = await resultsOf(exit).catch((error) => {
+      if (!(error instanceof ConfigError)) throw error
+      throw exit.failure('unavailable', `gave results that cannot be read. ${error.message}`)
+    })
+    if (results.length === 0) throw lackOfResults(exit, harness)
+    if (hasCrashed(exit, results, harness))
+      throw exit.failure('transient', `exited with code ${exit.code}, so its results may not be whole.`)
+    // The base's checkout is in another folder in each run.
+    return results.map((result) => ({ ...result, id: result.id.replace(cwd + sep, '') }))
+  } finally {
+    if (isRepeat) watched.undo()
+    rmSync(scratch, { recursive: true, force: true })
+  }
+}

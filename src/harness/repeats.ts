@@ -1,0 +1,102 @@
+import { CallError } from '../core/errors.js'
+import type { Memory } from '../core/suite.js'
+import { groupBy } from '../primitives/group-by.js'
+import { once } from '../primitives/scheduling.js'
+import { type AnsweredCase, answeredCases, unanswered } from './answered-case.js'
+import { attributedByOrder } from './attribution/by-order.js'
+import { attributedByRecords } from './attribution/by-records.js'
+import { batched, type Draw } from './batches.js'
+import type { FirstRun } from './first-run.js'
+import { callsBehind, type Observation, observe, type SeenCall } from './observation.js'
+import type { Harness } from './process-run.js'
+import { storedResults } from './stored-results.js'
+
+const REMEMBERED =
+  'It made no model call when it was run again, so its answer was remembered. Turn the cache of your harness off.'
+
+const isPlaced = ({ calls }: Observation) => calls.every(({ cases }) => cases.length > 0)
+
+/** These ways to place calls take time, so they wait until a case is asked again. */
+async function fullyAttributed(harness: Harness, seen: Observation): Promise<Observation> {
+  if (isPlaced(seen) || harness.runner.listsAllCases) return seen
+  const byRecords = await attributedByRecords(harness, seen)
+  return isPlaced(byRecords) ? byRecords : attributedByOrder(harness, byRecords)
+}
+
+/** Runs the harness with new answers for these cases, and those of the first run for all others. */
+async function repeat(harness: Harness, first: Observation, draws: [Draw, ...Draw[]], only?: string[]) {
+  const ids = draws.map(({ id }) => id)
+  const needed = new Set(ids.flatMap(callsBehind(first)))
+  const alike = groupBy(first.calls, ({ fingerprint }) => fingerprint)
+  const turns = new Map<string, number>()
+  const fresh: SeenCall[] = []
+  const { results } = await observe(harness, { only, isRepeat: true }, async (call) => {
+    const earlier = alike.get(call.fingerprint) ?? []
+    const owners = call.cases.length > 0 ? call.cases : earlier.flatMap(({ cases }) => cases)
+    const draw = draws.find(({ id }) => owners.includes(id))
+    const turn = turns.get(call.fingerprint) ?? 0
+    turns.set(call.fingerprint, turn + 1)
+    const replayed = draw || earlier.some((one) => needed.has(one)) ? undefined : earlier[turn]?.answer
+    if (replayed) return replayed
+    call.cases = draw ? ids.filter((id) => owners.includes(id)) : []
+    fresh.push(call)
+    return (draw ?? draws[0]).ask(call.request)
+  })
+  return { results: results.filter(({ id }) => ids.includes(id)), calls: fresh }
+}
+
+/** Gives the way to more answers for the cases of a first run. */
+export function createRepeats(
+  harness: Harness,
+  { seen }: FirstRun,
+  memory: Memory,
+): (draw: Draw) => Promise<AnsweredCase> {
+  const reference = once(async () => (seen ? fullyAttributed(harness, seen) : { results: [], calls: [] }))
+  const passedAtFirst = new Set(seen?.results.filter(({ status }) => status === 'passed').map(({ id }) => id))
+  const passesAlone = new Set<string>()
+  let mayLimit = true
+
+  /** A test that needs an earlier one fails alone on both sides, which would excuse a real break. */
+  async function failsOnlyAlone(first: Observation, ids: string[], { results }: Observation): Promise<boolean> {
+    const vouch = (found: Observation['results']) => {
+      for (const { id, status } of found) if (status === 'passed') passesAlone.add(id)
+      return ids.some((id) => passedAtFirst.has(id) && !passesAlone.has(id))
+    }
+    if (!vouch(results) || first.calls.length === 0) return false
+    const answers = new Map(first.calls.map(({ fingerprint, answer }) => [fingerprint, answer]))
+    const replay = async ({ fingerprint }: SeenCall) =>
+      answers.get(fingerprint) ?? Promise.reject(new CallError('withheld', 'This run only replays answers.'))
+    const replayed = await observe(harness, { only: ids, isRepeat: true }, replay).catch(() => undefined)
+    return vouch(replayed?.results ?? [])
+  }
+
+  const inBatch = batched(async (draws) => {
+    const first = await reference()
+    const ids = draws.map(({ id }) => id)
+    let again = await repeat(harness, first, draws, mayLimit ? ids : undefined)
+    if (mayLimit && harness.runner.listsAllCases && (await failsOnlyAlone(first, ids, again))) {
+      mayLimit = false
+      again = await repeat(harness, first, draws)
+    }
+    const answered = new Map(answeredCases(again).map((one) => [one.result.id, one]))
+    const calledBefore = (id: string) =>
+      harness.runner.listsAllCases ? first.calls.some(({ cases }) => cases.includes(id)) : first.calls.length > 0
+    return (id) => {
+      const lack = (message: string) => unanswered(id, new CallError('transient', message))
+      if (again.calls.length === 0 && calledBefore(id)) return lack(REMEMBERED)
+      return answered.get(id) ?? lack(`${harness.runner.label} gave no result for it when it was run again.`)
+    }
+  })
+
+  return async (draw) => {
+    const store = storedResults(harness, memory, draw.slot, draw.id)
+    const [stored] = (await store.recall()) ?? []
+    if (stored) return stored
+    const withhold = harness.withhold ?? memory.withhold
+    if (withhold !== undefined) throw new CallError('withheld', withhold)
+    const answered = await inBatch(draw)
+    // One whose calls were seen is replayed from those, with its transcript.
+    if (answered.requests === undefined) store.keep([answered])
+    return answered
+  }
+}

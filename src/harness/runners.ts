@@ -1,0 +1,96 @@
+import { delimiter, dirname, join, posix } from 'node:path'
+import { findPython } from '../code/processes/find-python.js'
+import { programPath } from '../code/programs/program-path.js'
+import type { Environment } from '../core/environment.js'
+import { ConfigError } from '../core/errors.js'
+import type { Files } from '../core/files.js'
+import { isJsonObject, parseJson } from '../text/json.js'
+import type { HarnessSettings } from './settings.js'
+
+const TEST_RUNNERS = ['pytest', 'vitest', 'jest'] as const
+type TestRunner = (typeof TEST_RUNNERS)[number]
+
+/** Past this, a list of names may not fit on a command line. */
+const MOST_NAMES = 100
+
+/** How a harness is started. */
+export interface Runner {
+  label: string
+  /** A test runner lists all that it has, so a test that it does not list is gone. */
+  listsAllCases: boolean
+  /** `only` are the cases that are needed now. */
+  launch(env: Environment, cwd: string, only?: readonly string[]): { command: string; env: Environment }
+}
+
+const prepend = (first: string[], path: string | undefined) => [...first, path].filter(Boolean).join(delimiter)
+
+function withPytest(command: string, env: Environment): ReturnType<Runner['launch']> {
+  const PYTHONPATH = prepend([programPath('python')], env.PYTHONPATH)
+  return {
+    // `PYTHONPATH=. pytest` would otherwise lose the plugin.
+    command: command.replace(/(?<=^|[\s;&(])PYTHONPATH=/g, '$&"$PYTHONPATH":'),
+    env: { ...env, PYTHONPATH, PYTEST_ADDOPTS: `-p promptgate_pytest ${env.PYTEST_ADDOPTS ?? ''}` },
+  }
+}
+
+/** The folders in which npm would look for a program. */
+function binFolders(folder: string): string[] {
+  return [join(folder, 'node_modules', '.bin'), ...(dirname(folder) === folder ? [] : binFolders(dirname(folder)))]
+}
+
+const REPORT_FLAGS = {
+  vitest: '--watch=false --reporter=default --reporter=json --outputFile.json="$PROMPTGATE_RESULTS"',
+  jest: '--json --outputFile="$PROMPTGATE_RESULTS"',
+}
+
+function namePattern(ids: readonly string[]): string {
+  const names = ids.map((id) => id.replace(/^.*?::| #\d+$/gs, '').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+  return `(${names.join('|')})$`
+}
+
+/** The script behind `npm test` or `npm run evals`. */
+function packageScript(command: string, folder: string, files: Files): string | undefined {
+  const name = /\b(?:npm|pnpm|yarn)(?: run)?(?: -s| --silent)? ([\w:.-]+)[^;&|]*$/.exec(command)?.[1]
+  const manifest = name && parseJson(files.read(posix.join(folder, 'package.json'))?.toString() ?? '')
+  const script = name && isJsonObject(manifest) && isJsonObject(manifest.scripts) ? manifest.scripts[name] : undefined
+  return typeof script === 'string' ? script : undefined
+}
+
+/** Arguments are added at the end, so vitest or jest must be the last command. */
+export function testRunnerIn(command: string): TestRunner | undefined {
+  if (/(^|[\s/;&(])(pytest|deepeval test run)(\s|$)/.test(command)) return 'pytest'
+  return /(?:^|[\s/;&(])(vitest|jest)(?:\.m?js)?(?:\s(?:"[^"]*"|'[^']*'|[^;&|<>"'])*)?$/.exec(
+    command,
+  )?.[1] as TestRunner
+}
+
+function commandOf(settings: HarnessSettings): string {
+  const [given, other] = (['command', ...TEST_RUNNERS] as const).filter((key) => settings[key] !== undefined)
+  if (!given || other) throw new ConfigError('give "harness" exactly one of "command", "pytest", "vitest" and "jest".')
+  if (given !== 'command' && settings.results)
+    throw new ConfigError(`"results" goes with "command". The results of ${given} are read without it.`)
+  return `${given === 'command' ? '' : given} ${settings[given] ?? ''}`.trim()
+}
+
+export function runnerOf(settings: HarnessSettings, folder: string, files: Files): Runner {
+  const label = commandOf(settings)
+  const script = packageScript(label, folder, files)
+  const whole = `${script ?? ''} ${label}`
+  const givesOwnResults = settings.results !== undefined || whole.includes('PROMPTGATE_RESULTS')
+  const kind = givesOwnResults ? undefined : testRunnerIn(script ?? label)
+  return {
+    label,
+    listsAllCases: kind !== undefined,
+    launch(env, cwd, only) {
+      if (!kind) return { command: label, env }
+      if (kind === 'pytest')
+        return withPytest(settings.command ? label : `${JSON.stringify(findPython(env))} -m ${label}`, env)
+      const isLimited = only && only.length <= MOST_NAMES && !/\s(-t|--testNamePattern)\b/.test(whole)
+      const separator = script && /\bnpm /.test(label) && !/ --( |$)/.test(label) ? ' --' : ''
+      return {
+        command: `${label}${separator} ${REPORT_FLAGS[kind]}${isLimited ? ' -t "$PROMPTGATE_TESTS"' : ''}`,
+        env: { ...env, PATH: prepend(binFolders(cwd), env.PATH), PROMPTGATE_TESTS: only && namePattern(only) },
+      }
+    },
+  }
+}
