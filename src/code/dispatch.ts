@@ -131,7 +131,7 @@ export function createDispatcher(runner: RunnerOptions): Dispatcher {
       const errorOf = (failure: CodeFailure) =>
         failure.toCallError(label, mask, runner.files.commit !== undefined && !options.setup)
       try {
-        const context = await contextFor(options)
+        const context = await traced({ kind: 'command', command: label }, await contextFor(options), options)
         const { command, env } = prepare(await context.commandEnvironment())
         throwIfStopped()
         const exit = await runToEnd(context.localise(command), { ...context, env }, options.timeoutMs)
