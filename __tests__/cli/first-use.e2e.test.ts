@@ -25,7 +25,7 @@ test('--version is the version of the package', async () => {
   expect((await promptgate(root, ['--version'])).stdout.trim()).toBe(manifest.version)
 })
 
-test.each(readdirSync(join(root, 'examples')).filter((name) => !['workflows', 'README.md'].includes(name)))(
+test.each(readdirSync(join(root, 'examples')).filter((name) => !/^(workflows|README.md|.*-harness)$/.test(name)))(
   'the example %s loads, and has a workflow',
   async (name) => {
     const folder = temporaryFolder()

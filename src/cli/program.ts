@@ -79,9 +79,13 @@ export function createProgram(context: Context, exit: (code: number) => void): C
     .option('--all', 'remove everything that promptgate stored on the remote, history included')
     .option('--dry-run', 'only list what would be removed')
     .action(async (flags) => exit(await (await import('./stored.js')).pruneCommand(context, flags)))
-  command('init', 'write a working config, sample cases and the workflow')
+  command('init', 'write the workflow, for the evals that you have or for a sample suite')
+    .argument('[command...]', 'after --, the command of your own evals (default: look for it)')
+    .option('--starter', 'write the sample suite, also where there are evals already')
     .option('--model <provider:model>', 'the model to use', DEFAULT_MODEL)
     .option('--uses <owner/repo@ref>', 'a hosted copy of promptgate (default: copy the Action into this repository)')
-    .action(async (flags) => exit(await (await import('./init.js')).initCommand(context, flags)))
+    .action(async (words, flags) =>
+      exit(await (await import('./init.js')).initCommand(context, { ...flags, command: commandLine(words) })),
+    )
   return program
 }

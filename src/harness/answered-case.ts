@@ -12,6 +12,8 @@ export interface AnsweredCase {
   result: CaseResult
   /** A hash of the model calls that it may rest on. Undefined when the run made none that was seen. */
   requests?: string
+  /** For a repeat on the base: whether it is shown that it used none of the head's changes. */
+  ranOwnCode?: boolean
   /** Not stored. Each of a run's calls is among those of one case, so that their costs add up. */
   events?: ModelCall[]
   /** Not stored. Why one of its model calls has no answer. */

@@ -21,6 +21,8 @@ export interface Harness {
   options: CodeOptions
   /** A hash of its settings and of the files that can change a result. */
   version: string
+  /** Whether it is shown that its runs so far used none of the head's changes. */
+  ranOwnCode(): boolean | undefined
   /** Why it must not be run. */
   withhold?: string
 }

@@ -94,7 +94,7 @@ export function createRepeats(
     if (stored) return stored
     const withhold = harness.withhold ?? memory.withhold
     if (withhold !== undefined) throw new CallError('withheld', withhold)
-    const answered = await inBatch(draw)
+    const answered = { ...(await inBatch(draw)), ranOwnCode: harness.ranOwnCode() }
     // One whose calls were seen is replayed from those, with its transcript.
     if (answered.requests === undefined) store.keep([answered])
     return answered

@@ -1,6 +1,5 @@
 import { delimiter, dirname, join, posix } from 'node:path'
 import { findPython } from '../code/processes/find-python.js'
-import { programPath } from '../code/programs/program-path.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
 import type { Files } from '../core/files.js'
@@ -20,17 +19,6 @@ export interface Runner {
   listsAllCases: boolean
   /** `only` are the cases that are needed now. */
   launch(env: Environment, cwd: string, only?: readonly string[]): { command: string; env: Environment }
-}
-
-const prepend = (first: string[], path: string | undefined) => [...first, path].filter(Boolean).join(delimiter)
-
-function withPytest(command: string, env: Environment): ReturnType<Runner['launch']> {
-  const PYTHONPATH = prepend([programPath('python')], env.PYTHONPATH)
-  return {
-    // `PYTHONPATH=. pytest` would otherwise lose the plugin.
-    command: command.replace(/(?<=^|[\s;&(])PYTHONPATH=/g, '$&"$PYTHONPATH":'),
-    env: { ...env, PYTHONPATH, PYTEST_ADDOPTS: `-p promptgate_pytest ${env.PYTEST_ADDOPTS ?? ''}` },
-  }
 }
 
 /** The folders in which npm would look for a program. */
@@ -83,13 +71,20 @@ export function runnerOf(settings: HarnessSettings, folder: string, files: Files
     listsAllCases: kind !== undefined,
     launch(env, cwd, only) {
       if (!kind) return { command: label, env }
-      if (kind === 'pytest')
-        return withPytest(settings.command ? label : `${JSON.stringify(findPython(env))} -m ${label}`, env)
+      if (kind === 'pytest') {
+        // The plugin lies beside the hooks, which are on PYTHONPATH.
+        const command = settings.command ? label : `${JSON.stringify(findPython(env))} -m ${label}`
+        return { command, env: { ...env, PYTEST_ADDOPTS: `-p promptgate_pytest ${env.PYTEST_ADDOPTS ?? ''}` } }
+      }
       const isLimited = only && only.length <= MOST_NAMES && !/\s(-t|--testNamePattern)\b/.test(whole)
       const separator = script && /\bnpm /.test(label) && !/ --( |$)/.test(label) ? ' --' : ''
       return {
         command: `${label}${separator} ${REPORT_FLAGS[kind]}${isLimited ? ' -t "$PROMPTGATE_TESTS"' : ''}`,
-        env: { ...env, PATH: prepend(binFolders(cwd), env.PATH), PROMPTGATE_TESTS: only && namePattern(only) },
+        env: {
+          ...env,
+          PATH: [...binFolders(cwd), env.PATH].join(delimiter),
+          PROMPTGATE_TESTS: only && namePattern(only),
+        },
       }
     },
   }

@@ -17,7 +17,7 @@ export function storedResults({ runner, version }: Harness, memory: Memory, slot
     /** An error is never stored, and results without it would lack a case. */
     keep(cases: AnsweredCase[]): void {
       if (cases.some(({ result, failure }) => failure || result.status === 'error')) return
-      const text = JSON.stringify(cases.map(({ result, requests }) => ({ result, requests })))
+      const text = JSON.stringify(cases.map((answered) => ({ ...answered, events: undefined })))
       memory.keep(request, slot, { text, stop: 'end', latencyMs: 0, at: Date.now() })
     },
   }

@@ -32,21 +32,25 @@ export const HARNESS_CHECK: Check = {
 export function harnessVariant(heading: VariantHeading, harness: Harness, first: FirstRun, memory: Memory): Variant {
   const firstAnswers = new Map(first.cases.map((answered) => [answered.result.id, answered]))
   const again = createRepeats(harness, first, memory)
+  // From the answers, so that a retried job, which may run no code, comes to the same verdict.
+  const findings = new Set<boolean | undefined>()
   return {
     ...heading,
     settings: [{ label: 'harness', text: JSON.stringify(harness.settings), location: heading.location }],
     models: [],
     extracts: [],
     runsOwnCode: true,
-    isCodeInDoubt: () => true,
+    isCodeInDoubt: () => findings.has(false) || !findings.has(true),
     rehearse: async () => {},
 
     async run({ id }, ask, slot) {
+      if (slot === undefined) throw new Error('A harness must be told which answer is wanted.')
       const known = firstAnswers.get(id)
       if (!known) throw first.failure ?? new CallError('unavailable', `${harness.runner.label} has no such case there.`)
       const answered = slot === SLOTS.first || failureOf(known) ? known : await again({ id, slot, ask })
       const failure = failureOf(answered)
       if (failure) throw failure
+      findings.add(answered.ranOwnCode)
 
       const { result, requests, events = [] } = answered
       const output = result.output ?? events.at(-1)?.output ?? ''

@@ -12,6 +12,7 @@ import { openRepository } from '../../git/repository.js'
 import { findRoot } from '../../git/root.js'
 import { readVariable } from '../../providers/vendors.js'
 import { nearestConfig, pathFromRoot } from '../session/locate.js'
+import { type ExistingHarness, existingHarness } from './existing-harness.js'
 import { starterFiles } from './starter.js'
 import { modelsIn, type WorkflowEnv, workflowEnv } from './workflow-env.js'
 
@@ -19,6 +20,10 @@ interface InitOptions {
   cwd: string
   env: Environment
   model: string
+  /** The command of a harness. Without it, one is looked for. */
+  command?: string
+  /** Write the sample suite, also where there is a harness. */
+  starter?: boolean
   /** Undefined copies the Action into the repository. */
   uses?: string
 }
@@ -31,6 +36,7 @@ export interface Initialised {
   unset: string[]
   branches: string[]
   inRepository: boolean
+  harness?: ExistingHarness
   /** A config further up, when a new one was written below it. */
   outerConfig?: string
 }
@@ -52,12 +58,16 @@ async function baseBranches(root: string, env: Environment): Promise<string[]> {
   }
 }
 
-function workflowFor(uses: string, folder: string, { branches, needs }: Initialised): string {
+function workflowFor(uses: string, folder: string, { branches, needs, harness }: Initialised): string {
   const pass = (from: string) => (name: string) => `          ${name}: \${{ ${from}.${name} }}`
   const passed = [...needs.secrets.map(pass('secrets')), ...needs.variables.map(pass('vars'))]
+  const inputs = Object.entries({ run: harness?.command, 'working-directory': folder }).flatMap(([name, value]) =>
+    value ? [`          ${name}: ${JSON.stringify(value)}`] : [],
+  )
   const step = [
+    ...(harness?.steps ?? []).map((line) => `      ${line}`),
     `      - uses: ${uses}`,
-    ...(folder ? ['        with:', `          working-directory: ${JSON.stringify(folder)}`] : []),
+    ...(inputs.length > 0 ? ['        with:', ...inputs] : []),
     ...(passed.length > 0 ? ['        env:', ...passed] : []),
   ]
   const names = branches.map((branch) => `'${branch.replaceAll("'", "''")}'`).join(', ')
@@ -76,7 +86,7 @@ function vendorAction(folder: string): void {
   writeFileSync(join(folder, '.gitattributes'), 'dist/** -text -diff linguist-vendored\n')
 }
 
-/** Never overwrites a file. With a config already there, it adds only the workflow. */
+/** Never overwrites a file. With a config or a harness already there, it adds only the workflow. */
 export async function init(options: InitOptions): Promise<Initialised> {
   const { env, model, uses } = options
   if (uses !== undefined && !/^[\w./@:-]+$/.test(uses)) throw new ConfigError('--uses: write it as owner/repo@ref.')
@@ -89,11 +99,14 @@ export async function init(options: InitOptions): Promise<Initialised> {
   const models = config
     ? modelsIn(readConfigFile(new Sources(workTreeFiles(cwd), '.'), basename(config)).value)
     : [model]
-  const needs = workflowEnv(models, env)
+  const seeksHarness = options.command !== undefined || !(config || options.starter)
+  const harness = seeksHarness ? await existingHarness(workTreeFiles(cwd), folder, options.command) : undefined
+  const needs = harness ? { ...workflowEnv([], env), secrets: harness.secrets } : workflowEnv(models, env)
   const result: Initialised = {
     written: [],
     kept: config ? [relative(cwd, config)] : [],
     needs,
+    harness,
     unset: needs.secrets.filter((name) => !readVariable(env, name)),
     branches: await baseBranches(root, env),
     inRepository: findRoot(cwd) !== undefined,
@@ -110,7 +123,7 @@ export async function init(options: InitOptions): Promise<Initialised> {
   }
 
   const workflow = workflowFor(uses ?? `./${VENDORED}`, folder, result)
-  if (!config) {
+  if (!config && !harness) {
     for (const [path, text] of Object.entries(starterFiles(model, posix.relative(`/${folder}`, `/${SCHEMA}`)))) {
       add(posix.join(folder, path), text)
     }

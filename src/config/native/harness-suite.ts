@@ -1,5 +1,6 @@
 import { fromRoot } from '../../code/code-config.js'
 import { dependencyVersion } from '../../code/target.js'
+import { createWatcher } from '../../code/tracing/watcher.js'
 import type { Case } from '../../core/case.js'
 import { CallError } from '../../core/errors.js'
 import type { Files } from '../../core/files.js'
@@ -47,16 +48,9 @@ async function loadHarness(
   const version = await versionOf(sources.files)
   const isOtherCode = sources.files !== files && version !== (await versionOf(files))
   const withhold = isOtherCode ? codeChanged('files that the harness may read') : undefined
-  return {
-    settings,
-    runner,
-    read,
-    files,
-    code,
-    version,
-    withhold,
-    options: { folder, setup, timeoutMs: timeout * 1000 },
-  }
+  const { watch, ranOwnCode } = createWatcher(files, ['.'])
+  const options = { folder, setup, timeoutMs: timeout * 1000, group: version, watch }
+  return { settings, runner, read, files, code, version, withhold, options, ranOwnCode }
 }
 
 /** A suite whose cases are those that the team's own script or tests report. */

@@ -1,0 +1,145 @@
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { describe, expect, test } from 'vitest'
+import { changes } from '../action/shop.js'
+import { obey, spoiling } from '../gate/story.js'
+import { evaluate } from '../support/bundle.js'
+import { modelServer } from '../support/model-server.js'
+import { commit, git, temporaryRepository } from '../support/project.js'
+
+/** A folder with `python`, a virtual environment that has pytest and pytest-xdist, and `node_modules` with jest. */
+const runners = process.env.PROMPTGATE_RUNNERS ?? ''
+const ours = fileURLToPath(new URL('../..', import.meta.url))
+
+const ASK_PY = `import json, os, urllib.request
+def ask(question):
+    messages = [{"role": "system", "content": open("prompt.md").read()}, {"role": "user", "content": question}]
+    headers = {"content-type": "application/json", "authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
+    body = json.dumps({"model": "test-model", "messages": messages}).encode()
+    request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, headers)
+    return json.load(urllib.request.urlopen(request))["choices"][0]["message"]["content"]
+`
+const pytestFile = (first = '', inTest = '') => ({
+  'evals/test_yes.py': `import pytest\n${ASK_PY}${first}
+@pytest.mark.parametrize("n", range(8))
+def test_yes(n):
+    ${inTest}
+    assert ask(f"Is q{n} so?") == "yes"
+`,
+})
+
+const ASK_JS = `async function ask(content) {
+  const system = process.getBuiltinModule('fs').readFileSync('prompt.md', 'utf8')
+  const response = await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
+    method: 'POST',
+    headers: { authorization: 'Bearer ' + process.env.OPENAI_API_KEY, 'content-type': 'application/json' },
+    body: JSON.stringify({ model: 'test-model', messages: [{ role: 'system', content: system }, { role: 'user', content }] }),
+  })
+  return (await response.json()).choices[0].message.content
+}`
+const jsFile = (first = '', inTest = '', kind = 'test') => ({
+  'evals/yes.test.js': `${first}\n${ASK_JS}
+describe('says yes', () => {
+  for (let n = 0; n < 8; n++) ${kind}('to (' + n + ')', async () => {
+    ${inTest}
+    expect(await ask('Is q' + n + ' so?')).toBe('yes')
+  })
+})`,
+})
+
+async function repository(harness, files, packages = runners) {
+  const model = await modelServer(obey)
+  const config = { 'promptgate.yaml': { suites: { evals: { harness } } } }
+  const { folder } = temporaryRepository({
+    '.gitignore': 'node_modules\n',
+    'prompt.md': 'Say yes.',
+    ...config,
+    ...files,
+  })
+  mkdirSync(join(folder, 'node_modules'))
+  for (const name of ['.bin', 'vitest', 'jest'])
+    symlinkSync(join(packages, 'node_modules', name), join(folder, 'node_modules', name))
+  const env = { ...model.env, PATH: join(runners, 'python/bin') + delimiter + process.env.PATH }
+  return async (changed) => {
+    git(folder, 'checkout', '-qB', 'change', 'main')
+    commit(folder, changed)
+    const before = model.requests.length
+    const { result, markdown } = await evaluate(folder, ['check', '--base', 'main'], env)
+    const asked = model.requests.slice(before).map(({ user }) => /q\d/.exec(user)[0])
+    return { verdict: result.verdict, changes: changes({ result }), markdown, asked }
+  }
+}
+
+/** Past the first answers, only the broken case is asked again. */
+function expectConfirmedBreak({ verdict, changes, markdown, asked }, id) {
+  expect([verdict, changes], markdown).toEqual(['fail', { [id]: 'regressed' }])
+  expect(new Set(asked.slice(-6))).toEqual(new Set(['q3']))
+}
+const incomplete = (text) => ({ verdict: 'incomplete', markdown: expect.stringContaining(text) })
+const BREAK = { 'prompt.md': spoiling(3) }
+
+describe('pytest', () => {
+  test.each([{ pytest: 'evals -x' }, { command: 'PYTHONPATH=. pytest -n 2' }])(
+    '%j confirms a break',
+    async (harness) => {
+      const check = await repository(harness, pytestFile())
+      expectConfirmedBreak(await check(BREAK), 'evals/test_yes.py::test_yes[3]')
+    },
+  )
+
+  test('a test that did not run to its end is no pass, and a deleted one is removed', async () => {
+    const other = { 'evals/test_other.py': 'def test_other(): pass' }
+    const check = await repository({ pytest: 'evals' }, { ...pytestFile(), ...other })
+    expect(await check(pytestFile('', 'if n == 2: pytest.skip("Later")'))).toMatchObject(incomplete('now skipped'))
+    expect(await check(pytestFile('', 'if n == 2: raise OSError("Down")'))).toMatchObject(incomplete('OSError: Down'))
+    expect(await check(pytestFile('', 'if n == 2: pytest.exit("Stop", 0)'))).toMatchObject(incomplete('Stop'))
+    expect(await check(pytestFile('pytest.importorskip("absent")'))).toMatchObject(incomplete('8 cases'))
+    expect(await check(pytestFile('import absent'))).toMatchObject(incomplete('absent'))
+    expect(await check({ 'evals/test_other.py': null })).toMatchObject({
+      verdict: 'pass',
+      changes: { 'evals/test_other.py::test_other': 'removed' },
+    })
+  })
+
+  test('a test that needs an earlier one is confirmed with it', async () => {
+    const check = await repository({ pytest: null }, pytestFile('seen = []', 'assert len(seen) == n; seen.append(n)'))
+    expectConfirmedBreak(await check(BREAK), 'evals/test_yes.py::test_yes[3]')
+  })
+
+  test('answers that a shared fixture gets are asked for again', async () => {
+    const check = await repository(
+      { pytest: 'evals' },
+      {
+        'evals/test_yes.py': `import pytest\n${ASK_PY}
+@pytest.fixture(scope="module")
+def answers(): return [ask(f"Is q{n} so?") for n in range(4)]
+@pytest.mark.parametrize("n", range(4))
+def test_yes(answers, n): assert answers[n] == "yes"`,
+      },
+    )
+    const { changes, asked } = await check(BREAK)
+    expect(changes).toEqual({ 'evals/test_yes.py::test_yes[3]': 'regressed' })
+    expect(asked.filter((question) => question === 'q3').length).toBeGreaterThan(12)
+  })
+})
+
+describe.each([
+  ['vitest', { vitest: '--globals evals' }, ours],
+  ['jest', { jest: 'evals' }, runners],
+  ['vitest behind npm', { command: 'npm test' }, ours],
+])('%s', (_, harness, packages) => {
+  const manifest = { 'package.json': { scripts: { test: 'vitest --globals' } } }
+
+  test.each(['test', 'test.concurrent'])('confirms a break in a %s', async (kind) => {
+    const check = await repository(harness, { ...manifest, ...jsFile('', '', kind) }, packages)
+    expectConfirmedBreak(await check(BREAK), 'evals/yes.test.js::says yes to (3)')
+  })
+
+  test.skipIf(harness.command)('a skipped or throwing test, and a file that does not load, are no pass', async () => {
+    const check = await repository(harness, { ...manifest, ...jsFile() }, packages)
+    expect(await check(jsFile('', '', '(n === 2 ? test.skip : test)'))).toMatchObject(incomplete('now skipped'))
+    expect(await check(jsFile('', 'if (n === 2) null.x'))).toMatchObject(incomplete('TypeError'))
+    expect(await check(jsFile('throw new Error("No start")'))).toMatchObject(incomplete('No start'))
+  })
+})
