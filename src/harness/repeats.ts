@@ -48,11 +48,11 @@ async function repeat(harness: Harness, first: Observation, draws: [Draw, ...Dra
 /** Gives the way to more answers for the cases of a first run. */
 export function createRepeats(
   harness: Harness,
-  { seen }: FirstRun,
+  { seen, cases }: FirstRun,
   memory: Memory,
 ): (draw: Draw) => Promise<AnsweredCase> {
   const reference = once(async () => (seen ? fullyAttributed(harness, seen) : { results: [], calls: [] }))
-  const passedAtFirst = new Set(seen?.results.filter(({ status }) => status === 'passed').map(({ id }) => id))
+  const passedAtFirst = new Set(cases.flatMap(({ result }) => (result.status === 'passed' ? result.id : [])))
   const passesAlone = new Set<string>()
   let mayLimit = true
 
@@ -62,7 +62,8 @@ export function createRepeats(
       for (const { id, status } of found) if (status === 'passed') passesAlone.add(id)
       return ids.some((id) => passedAtFirst.has(id) && !passesAlone.has(id))
     }
-    if (!vouch(results) || first.calls.length === 0) return false
+    if (!vouch(results)) return false
+    if (first.calls.length === 0) return true
     const answers = new Map(first.calls.map(({ fingerprint, answer }) => [fingerprint, answer]))
     const replay = async ({ fingerprint }: SeenCall) =>
       answers.get(fingerprint) ?? Promise.reject(new CallError('withheld', 'This run only replays answers.'))
