@@ -19,6 +19,14 @@ const STATUSES: [CaseResult['status'], RegExp][] = [
 
 const textOf = (value: Json) => (typeof value === 'string' ? value : JSON.stringify(value))
 
+/** A number, or a share of the best score that is written as `3/4` or `75%`. */
+function pointsIn(score: Json | undefined, best: number): number {
+  if (typeof score !== 'string') return typeof score === 'object' ? Number.NaN : Number(score)
+  const [, part, whole = 100] = /^\s*([\d.]+)\s*(?:%|\/\s*([\d.]+))\s*$/.exec(score) ?? []
+  if (part === undefined) return score.trim() === '' ? Number.NaN : Number(score)
+  return Number(whole) === 0 ? best : (best * Number(part)) / Number(whole)
+}
+
 /** Undefined for an empty field. A column may have dots in its name. */
 function fieldReader(name: string): (row: JsonObject) => Json | undefined {
   const at = jsonPath(name)
@@ -56,7 +64,7 @@ export function rowReader(settings: ResultsSettings) {
       const problem = `"${nameOf('passed')}" of "${id}" is ${JSON.stringify(passed)}.`
       throw new ConfigError(`${problem} Write true or false, or give a number as "score".`, location)
     }
-    const points = /^(number|string|boolean)$/.test(typeof score) ? Number(score) : Number.NaN
+    const points = pointsIn(score, best)
     if (points >= 0 && points <= best)
       return { ...known, status: status ?? (points >= passMark ? 'passed' : 'failed'), score: points / best }
     // Beside a verdict, a field that happens to be called "score" may be on any scale.
