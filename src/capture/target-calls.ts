@@ -66,13 +66,18 @@ function answerOf(ended: PromiseSettledResult<Answer>): Answer {
 }
 
 /** A client that no hook knows makes its own connection. */
-function unseenBy(captured: CapturedCalls[], trace: Trace): string[] {
+export function unseenBy(captured: CapturedCalls[], trace: Trace): string[] {
   const direct = [...trace.seen('connect')].filter((address) => isModelServer(address, trace.env))
   const hosts = [...captured.flatMap(({ unseen }) => unseen), ...direct, ...trace.seen('bypass')]
   return [...new Set(hosts.map((host) => host.replace(/:(80|443)$/, '')))]
 }
 
-async function withCalls(answer: Answer, events: ModelCall[], loading: ModelCall[], unseen: string[]): Promise<Answer> {
+export async function withCalls(
+  answer: Answer,
+  events: ModelCall[],
+  loading: ModelCall[],
+  unseen: string[],
+): Promise<Answer> {
   const answers = events.map((event) => event.answer)
   const usage = noUsage()
   for (const one of answers) addUsage(usage, one.usage)

@@ -57,7 +57,7 @@ export async function loadTarget(
 }
 
 /** Covers every file of the repository. Where those cannot be listed and read, it is never the same twice. */
-async function wholeVersion(code: Code, folder: string, files: Files): Promise<string> {
+export async function wholeVersion(code: Code, folder: string, files: Files): Promise<string> {
   const isRepository = files.commit !== undefined || existsSync(join(await files.directory(), '.git'))
   const hash =
     isRepository &&
