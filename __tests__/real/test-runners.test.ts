@@ -77,6 +77,8 @@ function expectConfirmedBreak({ verdict, changes, markdown, asked }, id) {
   expect(new Set(asked.slice(-6))).toEqual(new Set(['q3']))
 }
 const incomplete = (text) => ({ verdict: 'incomplete', markdown: expect.stringContaining(text) })
+/** Only a call that is known to be this test's gives it an output. */
+const ANSWERS = /^- ?yes\n\+ ?no$/m
 const BREAK = { 'prompt.md': spoiling(3) }
 
 describe('pytest', () => {
@@ -84,7 +86,9 @@ describe('pytest', () => {
     '%j confirms a break',
     async (harness) => {
       const check = await repository(harness, pytestFile())
-      expectConfirmedBreak(await check(BREAK), 'evals/test_yes.py::test_yes[3]')
+      const report = await check(BREAK)
+      expectConfirmedBreak(report, 'evals/test_yes.py::test_yes[3]')
+      expect(report.markdown).toMatch(ANSWERS)
     },
   )
 
@@ -133,7 +137,9 @@ describe.each([
 
   test.each(['test', 'test.concurrent'])('confirms a break in a %s', async (kind) => {
     const check = await repository(harness, { ...manifest, ...jsFile('', '', kind) }, packages)
-    expectConfirmedBreak(await check(BREAK), 'evals/yes.test.js::says yes to (3)')
+    const report = await check(BREAK)
+    expectConfirmedBreak(report, 'evals/yes.test.js::says yes to (3)')
+    if (kind === 'test') expect(report.markdown).toMatch(ANSWERS)
   })
 
   test.skipIf(harness.command)('a skipped or throwing test, and a file that does not load, are no pass', async () => {

@@ -1,6 +1,8 @@
+import { withCalls } from '../capture/target-calls.js'
+import { answerText } from '../checks/answer-text.js'
+import type { Answer } from '../core/answer.js'
 import { CallError } from '../core/errors.js'
 import { digest } from '../core/fingerprint.js'
-import type { ModelCall } from '../core/request.js'
 import { groupBy } from '../primitives/group-by.js'
 import { memoised } from '../primitives/scheduling.js'
 import { rowInTurn } from './attribution/by-order.js'
@@ -9,46 +11,55 @@ import { callsBehind, type Observation, type SeenCall } from './observation.js'
 
 /** One case in one run. */
 export interface AnsweredCase {
-  result: CaseResult
-  /** A hash of the model calls that it may rest on. Undefined when the run made none that was seen. */
-  requests?: string
-  /** For a repeat on the base: whether it is shown that it used none of the head's changes. */
-  ranOwnCode?: boolean
-  /** Not stored. Each of a run's calls is among those of one case, so that their costs add up. */
-  events?: ModelCall[]
+  result: Omit<CaseResult, 'texts'>
+  /** Its output, with the sum of its model calls. Each of a run's calls counts for one case, so that costs add up. */
+  answer: Answer
+  /** Not stored. */
+  calls?: SeenCall[]
   /** Not stored. Why one of its model calls has no answer. */
   failure?: CallError
 }
 
-const hashOf = memoised((calls: SeenCall[]) =>
-  digest(
-    calls
-      .map(({ fingerprint }) => fingerprint)
-      .sort()
-      .join(),
-  ),
-)
+export const plainAnswer = (text: string): Answer => ({ text, stop: 'end', latencyMs: 0, at: Date.now() })
 
-export function answeredCases(seen: Observation): AnsweredCase[] {
-  const { results, calls } = seen
-  const shown = groupBy(
+/** `listed` stands for the calls in what is stored. */
+export async function summedUp(answer: Answer, calls: SeenCall[], unseen: string[], listed: string[]): Promise<Answer> {
+  const events = calls.flatMap(({ request, answer }) => (answer ? { name: '', request, answer, output: '' } : []))
+  const latencyMs = events.reduce((sum, event) => sum + event.answer.latencyMs, 0)
+  const { captured, ...summed } = await withCalls({ ...answer, latencyMs }, events, [], unseen)
+  const cost = calls.length === 0 && listed.length > 0 && unseen.length === 0 ? 0 : summed.cost
+  return { ...summed, cost, captured: captured && { ...captured, calls: listed, toolCalls: [] } }
+}
+
+const fingerprintsOf = (calls: SeenCall[]) => [...new Set(calls.map(({ fingerprint }) => fingerprint))].sort()
+const hashOf = memoised((calls: SeenCall[]) => digest(fingerprintsOf(calls).join()))
+
+export function answeredCases(seen: Observation): Promise<AnsweredCase[]> {
+  const { results, calls, unseen } = seen
+  const counted = groupBy(
     calls.map((call, index) => ({ call, id: call.cases[0] ?? results[rowInTurn(index, seen)]?.id })),
     ({ id }) => id,
   )
-  return results.map(({ texts: _, ...result }) => {
+  const answered = results.map(async ({ texts: _, ...result }) => {
     const behind = callsBehind(seen)(result.id)
-    const events = (shown.get(result.id) ?? []).flatMap(({ call: { request, answer } }, index) =>
-      answer ? [{ name: `call ${index + 1}`, request, answer, output: answer.text }] : [],
-    )
+    const own = counted.get(result.id)?.map(({ call }) => call) ?? []
+    const last = behind.findLast(({ cases }) => cases.includes(result.id))?.answer
+    const answer = plainAnswer(result.output ?? (last ? answerText(last) : ''))
+    // A hash stands for the calls that it shares, of which a script may have thousands.
+    const isOwn = behind.length === own.length && own.every(({ cases }) => cases.length > 0)
+    const listed = [...fingerprintsOf(own), ...(isOwn ? [] : [hashOf(behind)])]
     // The harness may have scored the error itself, as a failure or even as a pass.
     const failure = behind.find((call) => call.failure)?.failure
-    return { result, requests: calls.length > 0 ? hashOf(behind) : undefined, events, failure }
+    return { result, answer: unseen ? await summedUp(answer, own, unseen, listed) : answer, calls: own, failure }
   })
+  return Promise.all(answered)
 }
 
-export function unanswered(id: string, failure: CallError): AnsweredCase {
-  return { result: { id, status: 'error', reason: failure.message }, failure }
+export function unanswered(result: AnsweredCase['result'], why: string): AnsweredCase {
+  return { result, answer: plainAnswer(''), failure: new CallError('transient', why) }
 }
+
+export const hasError = ({ result, failure }: AnsweredCase): boolean => !!failure || result.status === 'error'
 
 /** Why the case has no score, if it has none. */
 export function failureOf({ result: { status, reason }, failure }: AnsweredCase): CallError | undefined {

@@ -9,17 +9,21 @@ export interface Draw {
   id: string
   slot: string
   ask: Ask
+  /** Its `ask` gives model calls their first answers. */
+  replaysModel?: boolean
 }
 
 /**
  * One run answers each case once, so the nth draws of all cases share a run. A call may go through the `ask` of any
- * draw in its run, so a slot that several cases share gets a run of its own, and no answer serves two runs.
+ * draw in its run, so a slot that several cases share gets a run of its own, and no answer serves two runs. Nor
+ * does a draw that replays share a run with one that must not.
  */
 function runsFor<Item extends Draw>(draws: Item[]): [Item, ...Item[]][] {
   const counts = new Map<string, number>()
-  return groupsBy(draws, ({ id, slot }) => {
-    if (!belongsToFreshPair(`:${slot}`)) return slot
-    return counts.set(id, (counts.get(id) ?? 0) + 1).get(id)
+  return groupsBy(draws, ({ id, slot, replaysModel = false }) => {
+    if (!belongsToFreshPair(`:${slot}`)) return `${replaysModel} in ${slot}`
+    const series = `${replaysModel} ${id}`
+    return `${replaysModel} ${counts.set(series, (counts.get(series) ?? 0) + 1).get(series)}`
   }).map((run) => run.sort((a, b) => (a.id < b.id ? -1 : 1)))
 }
 

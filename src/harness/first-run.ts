@@ -1,15 +1,18 @@
-import { SLOTS } from '../core/answer.js'
+import { type Answer, isAllCaptured, SLOTS } from '../core/answer.js'
 import { CallError } from '../core/errors.js'
+import { digest } from '../core/fingerprint.js'
 import type { Memory } from '../core/suite.js'
-import { getOrCreate, memoised } from '../primitives/scheduling.js'
-import { type AnsweredCase, answeredCases } from './answered-case.js'
+import { memoised } from '../primitives/scheduling.js'
+import { type AnsweredCase, answeredCases, hasError, summedUp } from './answered-case.js'
 import { attributedByText } from './attribution/by-text.js'
+import { type Harness, requestFor } from './harness.js'
 import { type Observation, observe } from './observation.js'
-import type { Harness } from './process-run.js'
-import { storedResults } from './stored-results.js'
+import { recallResults, resultsAnswer } from './stored-results.js'
 
 /** The run that finds a harness's cases, and is their first trial. */
-export interface FirstRun {
+export interface FirstRun extends Pick<Answer, 'loaded'> {
+  /** The harness's own, or a longer one where the files that it read beyond `depends-on` differ from another run's. */
+  version: string
   cases: AnsweredCase[]
   /** Undefined when stored results stand in for the run. */
   seen?: Observation
@@ -17,33 +20,59 @@ export interface FirstRun {
   failure?: CallError
 }
 
-async function runOrRecall(harness: Harness, memory: Memory, only?: string[]): Promise<FirstRun> {
-  const store = storedResults(harness, memory, SLOTS.first)
-  const stored = await store.recall()
-  const withhold = harness.withhold ?? memory.withhold
-  if (withhold !== undefined)
-    return stored ? { cases: stored } : { cases: [], failure: new CallError('withheld', withhold) }
+export const NOT_STARTED = 'This run may make no call, so it does not start the harness.'
 
-  // Calls that were seen replay for nothing, and give the requests for the report. Others would be paid for again.
-  const isBase = harness.files.commit !== undefined
-  const mayStandIn = isBase || harness.settings['depends-on'] !== undefined
-  if (stored && mayStandIn && stored.every(({ requests }) => requests === undefined)) return { cases: stored }
-  try {
-    const seen = attributedByText(await observe(harness, { only }, ({ request }) => memory.ask(request)))
-    const cases = answeredCases(seen)
-    const hasErrors = cases.some(({ result, failure }) => failure || result.status === 'error')
-    if (stored && isBase && (hasErrors || cases.length < stored.length)) return { cases: stored }
-    if (!only) store.keep(cases)
-    return { cases, seen }
-  } catch (failure) {
-    if (!(failure instanceof CallError)) throw failure
-    return stored && isBase ? { cases: stored } : { cases: [], failure }
+async function run(harness: Harness, memory: Memory, version: string, only?: string[]): Promise<FirstRun> {
+  const withhold = harness.withhold ?? (memory.mayCall ? undefined : NOT_STARTED)
+  if (withhold !== undefined) throw new CallError('withheld', withhold)
+  const seen = attributedByText(await observe(harness, { only }, ({ request }) => memory.ask(request)))
+  const cases = await answeredCases(seen)
+  const { loaded } = await harness.traced()
+  // An error is never stored, and results without it would lack a case.
+  if (!only && !cases.some(hasError)) {
+    const { calls, unseen } = seen
+    const answer = { ...resultsAnswer(cases), loaded }
+    const listed = calls.slice(0, 1).map(({ fingerprint }) => fingerprint)
+    await memory.ask(requestFor(harness, version, unseen ? await summedUp(answer, calls, unseen, listed) : answer))
   }
+  return { version, cases, seen, loaded }
 }
 
-const runsIn = memoised((_: Memory) => new Map<string, Promise<FirstRun>>())
+async function runOrRecall(
+  harness: Harness,
+  memory: Memory,
+  stored: FirstRun | undefined,
+  version: string,
+  only?: string[],
+) {
+  const isBase = harness.files.commit !== undefined
+  // Captured calls replay for nothing, and give the base's requests for the report. Others would be paid for again.
+  const isFree = stored?.cases.every(({ answer }) => isAllCaptured(answer))
+  if (stored && (isBase ? !isFree : harness.settings['depends-on'])) return stored
+  const live = await run(harness, memory, version, only).catch((failure): FirstRun => {
+    if (failure instanceof CallError) return { version, cases: [], failure }
+    throw failure
+  })
+  const fallsShort = live.cases.some(hasError) || live.cases.length < (stored?.cases.length ?? 0)
+  return stored && fallsShort && (isBase || live.failure?.kind === 'withheld') ? stored : live
+}
+
+const runsIn = memoised((_: Memory) => new Map<string, FirstRun>())
 
 /** Where both sides have the same files, the first to ask runs for both. */
-export function firstRun(harness: Harness, memory: Memory, only?: string[]): Promise<FirstRun> {
-  return getOrCreate(runsIn(memory), harness.version, () => runOrRecall(harness, memory, only))
+export async function firstRun(harness: Harness, memory: Memory, only?: string[]): Promise<FirstRun> {
+  const runs = runsIn(memory)
+  for (let { version } = harness; ; ) {
+    const stored = runs.has(version) ? undefined : await recallResults(harness, memory, version, SLOTS.first)
+    const known = runs.get(version) ?? (stored && { ...stored, version })
+    const hash = known?.loaded && (await harness.loaded.hash(known.loaded.paths))
+    // A run that broke off may have done so over a file that it is not known to read.
+    const isOurs = hash === known?.loaded?.hash && !(known?.failure && harness.settings['depends-on'])
+    if (isOurs) {
+      const first = runs.get(version) ?? (await runOrRecall(harness, memory, known, version, only))
+      runs.set(version, first)
+      return first
+    }
+    version = digest(`${version} ${hash}`)
+  }
 }

@@ -1,7 +1,7 @@
 import type { Files } from '../core/files.js'
 import { canonicalJson, textsIn } from '../text/json.js'
 import { type CaseResult, isScored } from './case-result.js'
-import type { Harness } from './process-run.js'
+import type { Harness } from './harness.js'
 
 interface SideResults {
   harness: Harness

@@ -4,8 +4,8 @@ import { fingerprintOf } from '../core/fingerprint.js'
 import type { Ask, Request } from '../core/request.js'
 import { groupBy } from '../primitives/group-by.js'
 import { createQueue, memoised } from '../primitives/scheduling.js'
-import type { CaseResult } from './case-result.js'
-import { type Harness, type RunOrder, runProcess } from './process-run.js'
+import type { Harness } from './harness.js'
+import { type Ran, type RunOrder, runProcess } from './process-run.js'
 
 /** One model call of a harness. */
 export interface SeenCall {
@@ -18,8 +18,7 @@ export interface SeenCall {
 }
 
 /** All that one run showed. */
-export interface Observation {
-  results: CaseResult[]
+export interface Observation extends Ran {
   calls: SeenCall[]
 }
 
@@ -44,9 +43,11 @@ export async function observe(
     }
   }
   try {
-    const results = await inTurn(() => runProcess(harness, { ...order, askFor }))
+    const { results, unseen } = await inTurn(() => runProcess(harness, { ...order, askFor }))
     const ids = new Set(results.map(({ id }) => id))
-    return { results, calls: calls.map((call) => ({ ...call, cases: call.cases.filter((id) => ids.has(id)) })) }
+    const placed = calls.map((call) => ({ ...call, cases: call.cases.filter((id) => ids.has(id)) }))
+    // With no call at all, nothing shows that this program's calls can be seen.
+    return { results, calls: placed, unseen: calls.length > 0 || unseen?.length ? unseen : undefined }
   } catch (error) {
     // A missing key or the cap says more than the crash that it caused.
     throw calls.find(({ failure }) => failure)?.failure ?? error

@@ -2,30 +2,13 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from '
 import { tmpdir } from 'node:os'
 import { join, relative, resolve, sep } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
-import type { CodeOptions, CodeRunner, Exit } from '../core/code.js'
+import type { Exit, Trace } from '../core/code.js'
 import { type CallError, ConfigError } from '../core/errors.js'
-import type { Files } from '../core/files.js'
 import type { Ask } from '../core/request.js'
-import type { CaseResult, ReadResults } from './case-result.js'
+import { runCapture } from './captured-run.js'
+import type { CaseResult } from './case-result.js'
+import type { Harness } from './harness.js'
 import { watchResults } from './results-file.js'
-import type { Runner } from './runners.js'
-import type { HarnessSettings } from './settings.js'
-
-/** A harness, bound to one side's files. */
-export interface Harness {
-  settings: HarnessSettings
-  runner: Runner
-  read: ReadResults
-  files: Files
-  code: CodeRunner
-  options: CodeOptions
-  /** A hash of its settings and of the files that can change a result. */
-  version: string
-  /** Whether it is shown that its runs so far used none of the head's changes. */
-  ranOwnCode(): boolean | undefined
-  /** Why it must not be run. */
-  withhold?: string
-}
 
 export interface RunOrder {
   /** By default, every case. */
@@ -35,13 +18,18 @@ export interface RunOrder {
   isRepeat?: boolean
 }
 
-const LINES_TO_ADD = `wrote no results, and totals cannot show which case broke. After scoring each case, add:
-  with open(os.environ.get("PROMPTGATE_RESULTS", os.devnull), "a") as file:
-      print(json.dumps({"id": case_id, "passed": bool(passed), "input": question, "output": answer}), file=file)
+export interface Ran {
+  results: CaseResult[]
+  /** The hosts of the model calls that passed by. Undefined when no call could have been seen. */
+  unseen?: string[]
+}
+
+// Each addition is one line, as a report may join lines.
+const LINES_TO_ADD = `wrote no results, and totals cannot show which case broke. After it scores each case, add in Python:
+  print(json.dumps({"id": case_id, "passed": bool(passed), "input": question, "output": answer}), file=open(os.environ.get("PROMPTGATE_RESULTS", os.devnull), "a"), flush=True)
 or in JavaScript:
-  if (process.env.PROMPTGATE_RESULTS)
-    appendFileSync(process.env.PROMPTGATE_RESULTS, JSON.stringify({ id, passed, input, output }) + '\\n')
-If it already writes or prints a row for each case, describe them under "results" (see docs/harnesses.md in promptgate).`
+  if (process.env.PROMPTGATE_RESULTS) appendFileSync(process.env.PROMPTGATE_RESULTS, JSON.stringify({ id, passed, input, output }) + '\\n')
+If it writes or prints a row for each case already, describe those under "results": see docs/harnesses.md in promptgate.`
 
 /** How Python and Node end on an exception. Many scripts end on an `assert` about their total, which is no crash. */
 const UNCAUGHT =
@@ -66,9 +54,17 @@ function lackOfResults(exit: Exit, { settings, runner }: Harness): CallError {
 }
 
 /** One run of the command. Rejects with a CallError unless it ended by itself and gave results. */
-export async function runProcess(harness: Harness, { only, isRepeat }: RunOrder): Promise<CaseResult[]> {
+export async function runProcess(harness: Harness, { only, askFor, isRepeat }: RunOrder): Promise<Ran> {
   const { runner, settings, options } = harness
-  const cwd = resolve(realpathSync(await harness.files.directory()), options.folder)
+  const root = realpathSync(await harness.files.directory())
+  const cwd = resolve(root, options.folder)
+  // The base's checkout is in another folder in each run.
+  const local = (id: string) => id.replace(cwd + sep, '').replace(root + sep, '')
+  const capture = settings.capture === false ? undefined : runCapture(runner, (id) => askFor(id && local(id)))
+  async function watch(trace: Trace) {
+    await options.watch?.(trace)
+    return capture && { variables: await capture.open(trace) }
+  }
   const scratch = mkdtempSync(join(tmpdir(), 'promptgate-harness-'))
   const [PROMPTGATE_RESULTS, casesFile] = [join(scratch, 'results'), join(scratch, 'cases.json')]
   const { file, pattern } = settings.results ?? {}
@@ -86,7 +82,7 @@ export async function runProcess(harness: Harness, { only, isRepeat }: RunOrder)
 
   try {
     if (only) writeFileSync(casesFile, JSON.stringify(only))
-    const exit = await harness.code.execute(runner.label, options, (env) =>
+    const exit = await harness.code.execute(runner.label, { ...options, watch }, (env) =>
       runner.launch({ ...env, PROMPTGATE_RESULTS, PROMPTGATE_CASES: only && casesFile }, cwd, only),
     )
     const results = await resultsOf(exit).catch((error) => {
@@ -96,9 +92,10 @@ export async function runProcess(harness: Harness, { only, isRepeat }: RunOrder)
     if (results.length === 0) throw lackOfResults(exit, harness)
     if (hasCrashed(exit, results, harness))
       throw exit.failure('transient', `exited with code ${exit.code}, so its results may not be whole.`)
-    // The base's checkout is in another folder in each run.
-    return results.map((result) => ({ ...result, id: result.id.replace(cwd + sep, '') }))
+    const unseen = await capture?.close()
+    return { results: results.map((result) => ({ ...result, id: local(result.id) })), unseen }
   } finally {
+    await capture?.close()
     if (isRepeat) watched.undo()
     rmSync(scratch, { recursive: true, force: true })
   }

@@ -2,14 +2,14 @@ import { CallError } from '../core/errors.js'
 import type { Memory } from '../core/suite.js'
 import { groupBy } from '../primitives/group-by.js'
 import { once } from '../primitives/scheduling.js'
-import { type AnsweredCase, answeredCases, unanswered } from './answered-case.js'
+import { type AnsweredCase, answeredCases, hasError, unanswered } from './answered-case.js'
 import { attributedByOrder } from './attribution/by-order.js'
 import { attributedByRecords } from './attribution/by-records.js'
 import { batched, type Draw } from './batches.js'
-import type { FirstRun } from './first-run.js'
+import { type FirstRun, NOT_STARTED } from './first-run.js'
+import { type Harness, requestFor } from './harness.js'
 import { callsBehind, type Observation, observe, type SeenCall } from './observation.js'
-import type { Harness } from './process-run.js'
-import { storedResults } from './stored-results.js'
+import { recallResults, resultsAnswer } from './stored-results.js'
 
 const REMEMBERED =
   'It made no model call when it was run again, so its answer was remembered. Turn the cache of your harness off.'
@@ -28,27 +28,24 @@ async function repeat(harness: Harness, first: Observation, draws: [Draw, ...Dra
   const ids = draws.map(({ id }) => id)
   const needed = new Set(ids.flatMap(callsBehind(first)))
   const alike = groupBy(first.calls, ({ fingerprint }) => fingerprint)
-  const turns = new Map<string, number>()
   const fresh: SeenCall[] = []
-  const { results } = await observe(harness, { only, isRepeat: true }, async (call) => {
+  const { results, unseen } = await observe(harness, { only, isRepeat: true }, async (call) => {
     const earlier = alike.get(call.fingerprint) ?? []
     const owners = call.cases.length > 0 ? call.cases : earlier.flatMap(({ cases }) => cases)
     const draw = draws.find(({ id }) => owners.includes(id))
-    const turn = turns.get(call.fingerprint) ?? 0
-    turns.set(call.fingerprint, turn + 1)
-    const replayed = draw || earlier.some((one) => needed.has(one)) ? undefined : earlier[turn]?.answer
+    const replayed = draw || earlier.some((one) => needed.has(one)) ? undefined : earlier[0]?.answer
     if (replayed) return replayed
     call.cases = draw ? ids.filter((id) => owners.includes(id)) : []
     fresh.push(call)
     return (draw ?? draws[0]).ask(call.request)
   })
-  return { results: results.filter(({ id }) => ids.includes(id)), calls: fresh }
+  return { results: results.filter(({ id }) => ids.includes(id)), calls: fresh, unseen }
 }
 
 /** Gives the way to more answers for the cases of a first run. */
 export function createRepeats(
   harness: Harness,
-  { seen, cases }: FirstRun,
+  { seen, cases, version }: FirstRun,
   memory: Memory,
 ): (draw: Draw) => Promise<AnsweredCase> {
   const reference = once(async () => (seen ? fullyAttributed(harness, seen) : { results: [], calls: [] }))
@@ -79,25 +76,27 @@ export function createRepeats(
       mayLimit = false
       again = await repeat(harness, first, draws)
     }
-    const answered = new Map(answeredCases(again).map((one) => [one.result.id, one]))
+    const answered = new Map((await answeredCases(again)).map((one) => [one.result.id, one]))
     const calledBefore = (id: string) =>
       harness.runner.listsAllCases ? first.calls.some(({ cases }) => cases.includes(id)) : first.calls.length > 0
     return (id) => {
-      const lack = (message: string) => unanswered(id, new CallError('transient', message))
+      const lack = (message: string) => unanswered({ id, status: 'error' }, message)
       if (again.calls.length === 0 && calledBefore(id)) return lack(REMEMBERED)
       return answered.get(id) ?? lack(`${harness.runner.label} gave no result for it when it was run again.`)
     }
   })
 
   return async (draw) => {
-    const store = storedResults(harness, memory, draw.slot, draw.id)
-    const [stored] = (await store.recall()) ?? []
+    const [stored] = (await recallResults(harness, memory, version, draw.slot, draw.id))?.cases ?? []
     if (stored) return stored
-    const withhold = harness.withhold ?? memory.withhold
-    if (withhold !== undefined) throw new CallError('withheld', withhold)
-    const answered = { ...(await inBatch(draw)), ranOwnCode: harness.ranOwnCode() }
-    // One whose calls were seen is replayed from those, with its transcript.
-    if (answered.requests === undefined) store.keep([answered])
+    if (harness.withhold !== undefined || !memory.mayCall)
+      throw new CallError('withheld', harness.withhold ?? NOT_STARTED)
+    const given = await inBatch(draw)
+    const answered = { ...given, answer: { ...given.answer, ranOwnCode: (await harness.traced()).ranOwnCode } }
+    if (!hasError(answered)) {
+      const { cost, captured } = answered.answer
+      await draw.ask(requestFor(harness, version, { ...resultsAnswer([answered]), cost, captured }, draw.id))
+    }
     return answered
   }
 }

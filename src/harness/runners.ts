@@ -1,4 +1,5 @@
 import { delimiter, dirname, join, posix } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { findPython } from '../code/processes/find-python.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
@@ -28,7 +29,15 @@ function binFolders(folder: string): string[] {
 
 const REPORT_FLAGS = {
   vitest: '--watch=false --reporter=default --reporter=json --outputFile.json="$PROMPTGATE_RESULTS"',
-  jest: '--json --outputFile="$PROMPTGATE_RESULTS"',
+  jest: '--json --outputFile="$PROMPTGATE_RESULTS" --testRunner="$PROMPTGATE_JEST_RUNNER"',
+}
+
+/** The variables by which the runner loads what tells the hooks which test is calling. */
+function namingTests(kind: keyof typeof REPORT_FLAGS, { NODE_OPTIONS = '' }: Environment): Environment {
+  if (kind === 'jest')
+    return { PROMPTGATE_JEST_RUNNER: fileURLToPath(new URL('./programs/jest-runner.cjs', import.meta.url)) }
+  const preload = fileURLToPath(new URL('./programs/vitest-case.cjs', import.meta.url))
+  return { NODE_OPTIONS: `${NODE_OPTIONS} --require ${JSON.stringify(preload)}` }
 }
 
 function namePattern(ids: readonly string[]): string {
@@ -82,6 +91,7 @@ export function runnerOf(settings: HarnessSettings, folder: string, files: Files
         command: `${label}${separator} ${REPORT_FLAGS[kind]}${isLimited ? ' -t "$PROMPTGATE_TESTS"' : ''}`,
         env: {
           ...env,
+          ...namingTests(kind, env),
           PATH: [...binFolders(cwd), env.PATH].join(delimiter),
           PROMPTGATE_TESTS: only && namePattern(only),
         },

@@ -1,13 +1,13 @@
-import { type Answer, SLOTS } from '../core/answer.js'
+import { type Answer, isAllCaptured, SLOTS } from '../core/answer.js'
 import type { Check } from '../core/case.js'
 import { CallError } from '../core/errors.js'
-import type { Request } from '../core/request.js'
+import { digest } from '../core/fingerprint.js'
 import type { Memory } from '../core/suite.js'
 import type { Variant } from '../core/variant.js'
-import { failureOf } from '../harness/answered-case.js'
+import { type AnsweredCase, failureOf } from '../harness/answered-case.js'
 import type { CaseResult } from '../harness/case-result.js'
 import type { FirstRun } from '../harness/first-run.js'
-import type { Harness } from '../harness/process-run.js'
+import { type Harness, requestFor } from '../harness/harness.js'
 import { createRepeats } from '../harness/repeats.js'
 import { ONLY_STEP, type VariantHeading } from './steps.js'
 
@@ -19,13 +19,18 @@ export const HARNESS_CHECK: Check = {
   weight: 1,
   definition: 'harness',
   acceptsEmpty: true,
-  acceptsUnfinished: true,
   run({ answer }) {
     const result = resultBehind.get(answer)
     if (!result) throw new CallError('check', 'A harness scores only its own answers.')
     const passed = result.status === 'passed'
     return { passed, score: result.score ?? Number(passed), reason: result.reason || `it ${result.status}` }
   },
+}
+
+/** A case that made the same calls and came to the same result has not changed. Unseen calls leave only its files. */
+function fingerprintOf({ result, answer }: AnsweredCase, version: string): string {
+  const sent = isAllCaptured(answer) ? answer.captured?.calls : version
+  return digest(JSON.stringify([result.id, sent, result.status, result.score, result.output]))
 }
 
 /** The team's own eval script or tests, once `first` has shown their cases. */
@@ -43,28 +48,24 @@ export function harnessVariant(heading: VariantHeading, harness: Harness, first:
     isCodeInDoubt: () => findings.has(false) || !findings.has(true),
     rehearse: async () => {},
 
-    async run({ id }, ask, slot) {
-      if (slot === undefined) throw new Error('A harness must be told which answer is wanted.')
+    async run({ id }, ask, slots) {
       const known = firstAnswers.get(id)
       if (!known) throw first.failure ?? new CallError('unavailable', `${harness.runner.label} has no such case there.`)
-      const answered = slot === SLOTS.first || failureOf(known) ? known : await again({ id, slot, ask })
+      const request = requestFor(harness, first.version, known.answer, id)
+      // Without slots, the caller only wants to see what was sent.
+      if (!slots) for (const sent of [{ request }, ...(known.calls ?? [])]) await ask(sent.request)
+
+      const isFirst = !slots || slots.calls === SLOTS.first || failureOf(known)
+      const answered = isFirst ? known : await again({ id, ask, slot: slots.calls, replaysModel: slots.replaysModel })
       const failure = failureOf(answered)
       if (failure) throw failure
-      findings.add(answered.ranOwnCode)
-
-      const { result, requests, events = [] } = answered
-      const output = result.output ?? events.at(-1)?.output ?? ''
-      // A case is unchanged when it made the same calls and came to the same result. Unseen calls leave only its files.
-      const content = JSON.stringify([id, requests ?? harness.version, result.status, result.score, result.output])
-      const answer: Answer = { text: output, stop: 'end', cost: requests ? 0 : undefined, latencyMs: 0, at: 0 }
-      const request: Request = {
-        kind: 'recorded',
-        messages: [{ role: 'user', content }],
-        answer: { ...answer, text: result.output ?? '' },
-      }
-      await ask(request)
+      const { result, answer } = answered
+      findings.add(answer.ranOwnCode)
       resultBehind.set(answer, result)
-      return { events: [...events, { name: ONLY_STEP, request, answer, output }], output }
+      // This keeps the answers of its calls in the store, also when the harness was not run.
+      await ask({ kind: 'recorded', messages: [], answer })
+      const events = [{ name: ONLY_STEP, request, answer, output: answer.text }]
+      return { events, output: answer.text, fingerprint: fingerprintOf(answered, first.version) }
     },
   }
 }

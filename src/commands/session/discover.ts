@@ -14,9 +14,12 @@ const memoryOf = memoised(
   (ledger: Ledger): Memory => ({
     ask: async (request, objection) =>
       ledger.answer(answerKey(fingerprintOf(request), SLOTS.first), request, false, objection),
-    withhold: ledger.withhold,
-    recall: (request, slot) => ledger.recall(answerKey(fingerprintOf(request), slot), request),
-    keep: (request, slot, answer) => ledger.keep(answerKey(fingerprintOf(request), slot), request, answer),
+    mayCall: ledger.mayCall,
+    async recall(request, slot) {
+      const key = answerKey(fingerprintOf(request), slot)
+      await ledger.keep(key, false)
+      return ledger.recall(key, request)
+    },
   }),
 )
 

@@ -1,16 +1,18 @@
 import { fromRoot } from '../../code/code-config.js'
-import { dependencyVersion } from '../../code/target.js'
+import { dependencyVersion, wholeVersion } from '../../code/target.js'
+import { loadedFiles } from '../../code/tracing/loaded-files.js'
 import { createWatcher } from '../../code/tracing/watcher.js'
 import type { Case } from '../../core/case.js'
+import type { Code, Trace } from '../../core/code.js'
 import { CallError } from '../../core/errors.js'
 import type { Files } from '../../core/files.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Memory, Suite } from '../../core/suite.js'
-import { type AnsweredCase, unanswered } from '../../harness/answered-case.js'
+import { unanswered } from '../../harness/answered-case.js'
 import type { CaseResult } from '../../harness/case-result.js'
 import { type FirstRun, firstRun } from '../../harness/first-run.js'
+import type { Harness } from '../../harness/harness.js'
 import { lostCases } from '../../harness/lost-cases.js'
-import type { Harness } from '../../harness/process-run.js'
 import { runnerOf } from '../../harness/runners.js'
 import type { HarnessSettings } from '../../harness/settings.js'
 import { canonicalJson, isJsonObject, type JsonObject } from '../../text/json.js'
@@ -36,21 +38,31 @@ async function loadHarness(
   const { folder, files } = settingSources
   const runner = runnerOf(settings, folder, files)
   const read = resultsReader(settings.results)
-  const { 'depends-on': dependsOn, timeout = DEFAULT_TIMEOUT_SECONDS, setup, results } = settings
+  const { timeout = DEFAULT_TIMEOUT_SECONDS, setup } = settings
+  const dependsOn = settings['depends-on'] && [settings['depends-on']].flat()
+  const command: Code = { kind: 'command', command: runner.label }
 
-  async function versionOf(side: Files): Promise<string> {
-    const hash = dependsOn
-      ? dependencyVersion({ kind: 'command', command: runner.label }, [dependsOn].flat(), folder, side)
-      : side.hash(await side.glob(['.', ...(results?.file ? [`!${fromRoot(folder, results.file)}`] : [])]))
-    return digest(canonicalJson([settings, folder, await hash]))
-  }
   // For a fork's pull request, `files` are the base branch's, and `sources` the fork's.
-  const version = await versionOf(sources.files)
-  const isOtherCode = sources.files !== files && version !== (await versionOf(files))
+  const wholeOn = (side: Files) => wholeVersion(command, folder, side)
+  const isOtherCode = sources.files !== files && (await wholeOn(sources.files)) !== (await wholeOn(files))
   const withhold = isOtherCode ? codeChanged('files that the harness may read') : undefined
-  const { watch, ranOwnCode } = createWatcher(files, ['.'])
+  const hash = await (dependsOn ? dependencyVersion(command, dependsOn, folder, sources.files) : wholeOn(sources.files))
+  const version = digest(canonicalJson([settings, hash]))
+
+  const patterns = dependsOn
+    ? dependsOn.map((entry) => entry.replace(/[^!].*/s, (path) => fromRoot(folder, path)))
+    : ['.']
+  const [watcher, loaded] = [createWatcher(files, patterns), loadedFiles(sources.files, patterns)]
+  async function watch(trace: Trace): Promise<undefined> {
+    loaded.follow(trace)
+    await watcher.watch(trace)
+  }
+  const traced = async () => ({
+    loaded: dependsOn ? await loaded.unlisted() : undefined,
+    ranOwnCode: watcher.ranOwnCode(),
+  })
   const options = { folder, setup, timeoutMs: timeout * 1000, group: version, watch }
-  return { settings, runner, read, files, code, version, withhold, options, ranOwnCode }
+  return { settings, runner, read, files, code, version, withhold, options, loaded, traced }
 }
 
 /** A suite whose cases are those that the team's own script or tests report. */
@@ -80,7 +92,7 @@ export async function loadHarnessSuite(
   function failed(failure: CallError, memory: Memory, known: CaseResult[]): Suite {
     const ran = known.filter(({ status }) => status !== 'skipped')
     const cases = ran.length > 0 ? ran.map(caseOf) : [caseOf({ id: harness.runner.label, status: 'error' })]
-    return suiteOf({ cases: [], failure }, memory, cases)
+    return suiteOf({ version: harness.version, cases: [], failure }, memory, cases)
   }
 
   async function heldAgainst(first: FirstRun, memory: Memory, bases: readonly Suite[]): Promise<Suite> {
@@ -90,9 +102,7 @@ export async function loadHarnessSuite(
 
     const results = first.cases.map(({ result }) => result)
     const { gone = [], unexplained = [] } = base ? await lostCases(base, { harness, results }) : {}
-    const missing = unexplained.map((result): AnsweredCase => {
-      return { ...unanswered(result.id, new CallError('transient', NOT_GONE)), result }
-    })
+    const missing = unexplained.map((result) => unanswered(result, NOT_GONE))
     const ranBefore = new Set(before.filter(({ status }) => status !== 'skipped').map(({ id }) => id))
     const counted = [...results, ...unexplained].filter(({ id, status }) => status !== 'skipped' || ranBefore.has(id))
     if (counted.length === 0) {

@@ -3,8 +3,8 @@ import type { Answer } from '../../core/answer.js'
 import { CallError } from '../../core/errors.js'
 import { digest } from '../../core/fingerprint.js'
 import type { CaseResult } from '../case-result.js'
+import type { Harness } from '../harness.js'
 import { type Observation, observe } from '../observation.js'
-import type { Harness } from '../process-run.js'
 import { spoilt } from './spoilt-answer.js'
 
 /** A wrong order puts each changed case among the spoilt half only by chance. */
@@ -45,7 +45,7 @@ export async function attributedByOrder(harness: Harness, seen: Observation): Pr
   for (const order of calls.length > results.length ? [rowInTurn, rowInStages] : [rowInTurn]) {
     if (!(await holds(order, harness, seen))) continue
     const idOf = (index: number) => results[order(index, seen)]?.id ?? []
-    return { results, calls: calls.map((call, index) => ({ ...call, cases: [idOf(index)].flat() })) }
+    return { ...seen, calls: calls.map((call, index) => ({ ...call, cases: [idOf(index)].flat() })) }
   }
   return seen
 }

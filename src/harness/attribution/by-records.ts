@@ -1,7 +1,7 @@
 import { groupBy } from '../../primitives/group-by.js'
 import { isJsonObject, type Json, type JsonObject, parseJson, textsIn } from '../../text/json.js'
+import type { Harness } from '../harness.js'
 import type { Observation } from '../observation.js'
-import type { Harness } from '../process-run.js'
 import { attributedByText } from './by-text.js'
 
 function recordsIn(value: Json | undefined): JsonObject[] {

@@ -29,7 +29,7 @@ function finderOf<Item extends { text: string }>(items: Item[]): (call: SeenCall
   )
   const byWord = groupBy(phrases, ({ words }) => sortedBy(words, (word) => uses.get(word)?.length ?? 0)[0])
   return ({ request }) => {
-    const words = wordsOf(textsIn({ ...request, model: undefined }).join(' '))
+    const words = wordsOf(textsIn(request.kind === 'captured' ? request.body : request).join(' '))
     const sent = ` ${words.join(' ')} `
     const candidates = [...new Set(words)].flatMap((word) => byWord.get(word) ?? [])
     return candidates.filter((phrase) => sent.includes(` ${phrase.words.join(' ')} `)).map(({ item }) => item)
@@ -57,5 +57,5 @@ export function attributedByText(seen: Observation): Observation {
   for (const call of placed)
     call.cases = [...new Set([...call.cases, ...quotedIn(call).flatMap((earlier) => earlier.call.cases)])]
   const served = new Set(placed.flatMap(({ cases }) => cases))
-  return served.size >= FEWEST_PLACED * results.length ? { results, calls: placed } : seen
+  return served.size >= FEWEST_PLACED * results.length ? { ...seen, calls: placed } : seen
 }

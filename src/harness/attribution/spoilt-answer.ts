@@ -1,4 +1,6 @@
 import type { Answer } from '../../core/answer.js'
+import { recordBody, replayBody } from '../../providers/recorded-reply.js'
+import { inJson } from '../../secrets/environment.js'
 import { type Json, mapValues, parseJson } from '../../text/json.js'
 
 function wrong(value: Json): Json {
@@ -9,9 +11,16 @@ function wrong(value: Json): Json {
   return Array.isArray(value) ? value.map(wrong) : mapValues(value, wrong)
 }
 
-/** A wrong answer of the same shape, so that the code that reads it goes on. */
+/** The reply with a wrong text of the same shape, so that the code that reads it goes on. */
 export function spoilt(answer: Answer): Answer {
-  const json = parseJson(answer.text.replace(/^\s*```\w*|```\s*$/g, ''))
-  const toolCalls = answer.toolCalls?.map((call) => ({ ...call, arguments: wrong(call.arguments) }))
-  return { ...answer, text: json === undefined ? '?' : JSON.stringify(wrong(json)), toolCalls }
+  const { reply, text } = answer
+  if (!reply || text === '') return answer
+  const json = parseJson(text.replace(/^\s*```\w*|```\s*$/g, ''))
+  const other = json === undefined ? '?' : JSON.stringify(wrong(json))
+  // A stream's text is among `texts`, in one piece.
+  const body = replayBody({ ...reply, texts: reply.texts.map((one) => (one === text ? other : one)) })
+  return {
+    ...answer,
+    reply: { ...reply, ...recordBody(body.replaceAll(`"${inJson(text)}"`, () => `"${inJson(other)}"`)) },
+  }
 }

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import json
 import os
 from collections.abc import Generator
 from typing import Any
 
+import promptgate_capture
 import pytest
 
 # A pytest that a test starts must not take this one's place. The workers of xdist inherit these.
@@ -21,6 +23,8 @@ rows: dict[str, dict[str, Any]] = {}
 
 def plain(value: object) -> object:
     """A `repr` may hold an address, and would make the same case another in each run."""
+    if isinstance(value, enum.Enum):
+        return value.value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return vars(value) if hasattr(value, "__dict__") else repr(value)
     return value.model_dump() if hasattr(value, "model_fields_set") and hasattr(value, "model_dump") else None
@@ -64,6 +68,23 @@ def pytest_deselected(items: list[pytest.Item]) -> None:
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if not report.passed:
         rows[report.nodeid] = {"error": report.longreprtext} if report.failed else {"passed": "skipped"}
+
+
+def calling_for(case: str | None) -> Generator[None, Any, None]:
+    before, promptgate_capture.running = promptgate_capture.running, case
+    yield
+    promptgate_capture.running = before
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
+    yield from calling_for(item.nodeid)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(request: pytest.FixtureRequest) -> Generator[None, Any, None]:
+    # What a wider fixture asks for serves the later tests too.
+    yield from calling_for(promptgate_capture.running if request.scope == "function" else None)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -1,0 +1,98 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { numbers, obey, REWORDED, spoiling } from '../gate/story.js'
+import { temporaryFolder } from '../support/project.js'
+import { casesFile, harnessConfig, harnessRepository, script } from './scripts.js'
+
+const ID_ONLY = 'const bare = ({ id, passed }) => ({ id, passed });'
+const IN_TURN = 'const rows = []; for (const one of cases) rows.push(await grade(one));'
+const IN_CODE = 'cases.forEach((one, n) => { one.id = "made-" + n });'
+const start = (body, count, harness = {}, reply = obey, env = {}) =>
+  harnessRepository({ ...harnessConfig(harness), ...script(body), ...casesFile(numbers(0, count)) }, reply, env)
+
+test.each([
+  ['rows with an input', 'write(await Promise.all(cases.map(grade)))', 'c7'],
+  ['bare rows, whose ids are in a file', `${ID_ONLY} write((await Promise.all(cases.map(grade))).map(bare))`, 'c7'],
+  ['bare rows in order', `${ID_ONLY} ${IN_CODE} ${IN_TURN} write(rows.map(bare))`, 'made-7'],
+  [
+    'a script that limits itself',
+    `${ID_ONLY} ${IN_CODE} const only = process.env.PROMPTGATE_CASES && JSON.parse(readFileSync(process.env.PROMPTGATE_CASES))
+    write((await Promise.all(cases.filter(({ id }) => only?.includes(id) ?? true).map(grade))).map(bare))`,
+    'made-7',
+  ],
+])('one break among 60 cases costs fresh calls for that case alone: %s', async (_, body, id) => {
+  const { pullRequest } = await start(body, 60)
+  const { verdict, idsThatAre, calls, result } = await pullRequest({ 'prompt.md': spoiling(7) })
+  expect([verdict, idsThatAre('regressed')]).toEqual(['fail', [id]])
+  expect(calls).toBeGreaterThanOrEqual(60 + 12)
+  expect(calls).toBeLessThan(120)
+  expect(result.calls.made).toBe(calls)
+})
+
+test.each([
+  ['whose rows are in another order', `${ID_ONLY} ${IN_CODE} ${IN_TURN} write(rows.reverse().map(bare))`],
+  ['whose calls are placed by their text', undefined],
+])('a stray failure is cleared in a script %s', async (_, body) => {
+  let hasStrayed = false
+  const straying = (request) => {
+    if (hasStrayed || request.system !== REWORDED || !request.user.includes('q7 ')) return 'yes'
+    hasStrayed = true
+    return 'no'
+  }
+  const { pullRequest } = await start(body, 24, {}, straying)
+  const { verdict, idsThatAre } = await pullRequest({ 'prompt.md': REWORDED })
+  expect([verdict, idsThatAre('flaky').length]).toEqual(['pass', 1])
+})
+
+test('a refactor, and a break after the model call, make no call; an edit shows what was sent', async () => {
+  const { pullRequest } = await start(undefined, 4)
+  expect(await pullRequest(script('write(await Promise.all(cases.map(grade)))'))).toMatchObject({
+    verdict: 'pass',
+    calls: 0,
+  })
+  const broken = await pullRequest(script(`${IN_TURN} rows[2].passed = false; write(rows)`))
+  expect([broken.verdict, broken.idsThatAre('regressed'), broken.calls]).toEqual(['fail', ['c2'], 0])
+
+  const { comment } = await pullRequest({ 'prompt.md': spoiling(1) })
+  expect(comment).toMatch(/prompt\.md.*^\+.*Spoil: q1/ms)
+})
+
+test('with depends-on, the harness starts only when a file that it lists or reads has changed', async () => {
+  const STARTS = join(temporaryFolder(), 'starts')
+  const body = `appendFileSync(process.env.STARTS, '.'); ${IN_TURN} write(rows)`
+  const { pullRequest } = await start(body, 4, { 'depends-on': 'run.mjs' }, obey, { STARTS })
+  expect((await pullRequest({ 'README.md': 'Hello' })).verdict).toBe('pass')
+  expect(readFileSync(STARTS, 'utf8')).toBe('.')
+  expect((await pullRequest({ 'prompt.md': spoiling(1) })).idsThatAre('regressed')).toEqual(['c1'])
+})
+
+test('a failed model call, or a remembered answer, is no evidence', async () => {
+  const swallowing = `for (const one of cases) write([await grade(one).catch(() => ({ id: one.id, passed: true }))])`
+  const refusing = (request) =>
+    request.system === REWORDED ? { status: 401, body: { error: { message: 'Bad key' } } } : obey(request)
+  const CACHE = temporaryFolder()
+  const { pullRequest } = await start(swallowing, 3, {}, refusing, { CACHE })
+  expect(await pullRequest({ 'prompt.md': REWORDED })).toMatchObject({
+    verdict: 'incomplete',
+    errors: expect.stringContaining('Bad key'),
+  })
+
+  const caching = script(`const cache = process.env.CACHE + '/rows'
+    if (!existsSync(cache)) writeFileSync(cache, JSON.stringify(await Promise.all(cases.map(grade))))
+    write(JSON.parse(readFileSync(cache)))`)
+  expect(await pullRequest({ ...caching, 'prompt.md': spoiling(1) })).toMatchObject({
+    verdict: 'incomplete',
+    errors: expect.stringContaining('remembered'),
+  })
+})
+
+test('without capture a break is still confirmed, and a cap is refused', async () => {
+  const { pullRequest } = await start(undefined, 2, { capture: false })
+  expect((await pullRequest({ 'prompt.md': spoiling(1) })).idsThatAre('regressed')).toEqual(['c1'])
+  const capped = { 'promptgate.yaml': { ...harnessConfig({ capture: false })['promptgate.yaml'], 'max-cost': 1 } }
+  expect(await pullRequest(capped)).toMatchObject({
+    verdict: 'incomplete',
+    errors: expect.stringContaining('cannot be held'),
+  })
+})
