@@ -87,6 +87,14 @@ test('a failed model call, or a remembered answer, is no evidence', async () => 
   })
 })
 
+test('a request that differs from run to run is pointed out', async () => {
+  const dated =
+    'for (const one of cases) write([await grade({ ...one, question: one.question + Math.random() })].map(bare))'
+  const { pullRequest } = await start(ID_ONLY + dated, 2)
+  const { verdict, result } = await pullRequest({ 'README.md': 'Hello' })
+  expect([verdict, result.notices]).toEqual(['pass', [expect.stringContaining('paid for every time')]])
+})
+
 test('without capture a break is still confirmed, and a cap is refused', async () => {
   const { pullRequest } = await start(undefined, 2, { capture: false })
   expect((await pullRequest({ 'prompt.md': spoiling(1) })).idsThatAre('regressed')).toEqual(['c1'])

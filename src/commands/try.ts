@@ -8,7 +8,7 @@ import { planRows } from '../gate/plan/plan.js'
 import { attempt, extracted, score, trialSlots } from '../gate/score/trial.js'
 import type { Secrets } from '../secrets/mask.js'
 import { redact } from '../secrets/redact.js'
-import { discoverCases } from './session/discover.js'
+import { discoverCases, memoryOf } from './session/discover.js'
 import { applyFilters } from './session/filters.js'
 import { type SessionOptions, withSession } from './session/session.js'
 
@@ -60,7 +60,7 @@ export function tryCase(
     const trials: Trial[] = []
     const slots = trialSlots(0)
     try {
-      const sideOf = (suites: Suite[]) => ({ suites, ledger: shownLedger() })
+      const sideOf = (suites: Suite[]) => ({ suites, memory: memoryOf(shownLedger(), () => {}) })
       const { head } = await discoverCases(sideOf(project.suites), sideOf([]), filters)
       const { rows } = applyFilters(planRows({}, head), filters)
       for (const { suite, variant, case: testCase } of rows) {

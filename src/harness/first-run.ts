@@ -22,6 +22,16 @@ export interface FirstRun extends Pick<Answer, 'loaded'> {
 
 export const NOT_STARTED = 'This run may make no call, so it does not start the harness.'
 
+const UNSTABLE =
+  'sent other requests than in an earlier run of the same files, so its calls are paid for every time. Keep dates and random ids out of them, or fix them for evals.'
+
+/** A few may differ, where an earlier step's answer was replaced. */
+function sendsOtherRequests(live: FirstRun, stored: FirstRun): boolean {
+  const callsOf = ({ cases }: FirstRun) => cases.map(({ answer }) => answer.captured?.calls.join())
+  const before = new Set(callsOf(stored))
+  return 2 * callsOf(live).filter((calls) => !before.has(calls)).length > live.cases.length
+}
+
 async function run(harness: Harness, memory: Memory, version: string, only?: string[]): Promise<FirstRun> {
   const withhold = harness.withhold ?? (memory.mayCall ? undefined : NOT_STARTED)
   if (withhold !== undefined) throw new CallError('withheld', withhold)
@@ -53,6 +63,7 @@ async function runOrRecall(
     if (failure instanceof CallError) return { version, cases: [], failure }
     throw failure
   })
+  if (stored && isFree && sendsOtherRequests(live, stored)) memory.warn(`${harness.runner.label} ${UNSTABLE}`)
   const fallsShort = live.cases.some(hasError) || live.cases.length < (stored?.cases.length ?? 0)
   return stored && fallsShort && (isBase || live.failure?.kind === 'withheld') ? stored : live
 }

@@ -22,6 +22,8 @@ export interface Observation extends Ran {
   calls: SeenCall[]
 }
 
+export const NO_CALL = new CallError('withheld', 'This run only replays answers.')
+
 /** Both sides take turns, since a harness may hold a port, a database or its results file. */
 const inTurn = createQueue()
 

@@ -9,6 +9,7 @@ import { batched, type Draw } from './batches.js'
 import { type FirstRun, NOT_STARTED } from './first-run.js'
 import { type Harness, requestFor } from './harness.js'
 import { callsBehind, type Observation, observe, type SeenCall } from './observation.js'
+import { runningAlone } from './running-alone.js'
 import { recallResults, resultsAnswer } from './stored-results.js'
 
 const REMEMBERED =
@@ -45,37 +46,17 @@ async function repeat(harness: Harness, first: Observation, draws: [Draw, ...Dra
 /** Gives the way to more answers for the cases of a first run. */
 export function createRepeats(
   harness: Harness,
-  { seen, cases, version }: FirstRun,
+  firstRun: FirstRun,
   memory: Memory,
 ): (draw: Draw) => Promise<AnsweredCase> {
+  const { seen, version } = firstRun
   const reference = once(async () => (seen ? fullyAttributed(harness, seen) : { results: [], calls: [] }))
-  const passedAtFirst = new Set(cases.flatMap(({ result }) => (result.status === 'passed' ? result.id : [])))
-  const passesAlone = new Set<string>()
-  let mayLimit = true
-
-  /** A test that needs an earlier one fails alone on both sides, which would excuse a real break. */
-  async function failsOnlyAlone(first: Observation, ids: string[], { results }: Observation): Promise<boolean> {
-    const vouch = (found: Observation['results']) => {
-      for (const { id, status } of found) if (status === 'passed') passesAlone.add(id)
-      return ids.some((id) => passedAtFirst.has(id) && !passesAlone.has(id))
-    }
-    if (!vouch(results)) return false
-    if (first.calls.length === 0) return true
-    const answers = new Map(first.calls.map(({ fingerprint, answer }) => [fingerprint, answer]))
-    const replay = async ({ fingerprint }: SeenCall) =>
-      answers.get(fingerprint) ?? Promise.reject(new CallError('withheld', 'This run only replays answers.'))
-    const replayed = await observe(harness, { only: ids, isRepeat: true }, replay).catch(() => undefined)
-    return vouch(replayed?.results ?? [])
-  }
+  const runAlone = runningAlone(harness, firstRun, memory)
 
   const inBatch = batched(async (draws) => {
     const first = await reference()
     const ids = draws.map(({ id }) => id)
-    let again = await repeat(harness, first, draws, mayLimit ? ids : undefined)
-    if (mayLimit && harness.runner.listsAllCases && (await failsOnlyAlone(first, ids, again))) {
-      mayLimit = false
-      again = await repeat(harness, first, draws)
-    }
+    const again = await runAlone(ids, (only) => repeat(harness, first, draws, only))
     const answered = new Map((await answeredCases(again)).map((one) => [one.result.id, one]))
     const calledBefore = (id: string) =>
       harness.runner.listsAllCases ? first.calls.some(({ cases }) => cases.includes(id)) : first.calls.length > 0

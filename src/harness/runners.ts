@@ -1,5 +1,5 @@
+import { realpathSync } from 'node:fs'
 import { delimiter, dirname, join, posix } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { findPython } from '../code/processes/find-python.js'
 import type { Environment } from '../core/environment.js'
 import { ConfigError } from '../core/errors.js'
@@ -35,8 +35,8 @@ const REPORT_FLAGS = {
 /** The variables by which the runner loads what tells the hooks which test is calling. */
 function namingTests(kind: keyof typeof REPORT_FLAGS, { NODE_OPTIONS = '' }: Environment): Environment {
   if (kind === 'jest')
-    return { PROMPTGATE_JEST_RUNNER: fileURLToPath(new URL('./programs/jest-runner.cjs', import.meta.url)) }
-  const preload = fileURLToPath(new URL('./programs/vitest-case.cjs', import.meta.url))
+    return { PROMPTGATE_JEST_RUNNER: realpathSync(new URL('./programs/jest-runner.cjs', import.meta.url)) }
+  const preload = realpathSync(new URL('./programs/vitest-case.cjs', import.meta.url))
   return { NODE_OPTIONS: `${NODE_OPTIONS} --require ${JSON.stringify(preload)}` }
 }
 

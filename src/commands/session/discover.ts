@@ -2,16 +2,16 @@ import type { Ledger } from '../../answers/ledger.js'
 import { answerKey, SLOTS } from '../../core/answer.js'
 import { fingerprintOf } from '../../core/fingerprint.js'
 import type { Memory, Suite } from '../../core/suite.js'
-import { memoised } from '../../primitives/scheduling.js'
 import { allows, type Filters } from './filters.js'
 
 interface SideToDiscover {
   suites: readonly Suite[]
-  ledger: Ledger
+  memory: Memory
 }
 
-const memoryOf = memoised(
-  (ledger: Ledger): Memory => ({
+export function memoryOf(ledger: Ledger, warn: Memory['warn']): Memory {
+  return {
+    warn,
     ask: async (request, objection) =>
       ledger.answer(answerKey(fingerprintOf(request), SLOTS.first), request, false, objection),
     mayCall: ledger.mayCall,
@@ -20,14 +20,14 @@ const memoryOf = memoised(
       await ledger.keep(key, false)
       return ledger.recall(key, request)
     },
-  }),
-)
+  }
+}
 
-async function discovered({ suites, ledger }: SideToDiscover, filters: Filters): Promise<Suite[]> {
+async function discovered({ suites, memory }: SideToDiscover, filters: Filters): Promise<Suite[]> {
   const found: Suite[] = []
   for (const suite of suites) {
     const isWanted = allows(filters.suite, suite.name) && !filters.tag?.length
-    found.push((isWanted && (await suite.discover?.(memoryOf(ledger), filters.case))) || suite)
+    found.push((isWanted && (await suite.discover?.(memory, filters.case))) || suite)
   }
   return found
 }

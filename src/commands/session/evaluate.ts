@@ -14,7 +14,7 @@ import { runGate } from '../../gate/stages.js'
 import { redact } from '../../secrets/redact.js'
 import type { Store } from '../../store/store.js'
 import { capOf, withinCap } from './cap.js'
-import { discoverCases } from './discover.js'
+import { discoverCases, memoryOf } from './discover.js'
 import { applyFilters } from './filters.js'
 import { openRawLog } from './raw-log.js'
 import type { Session } from './session.js'
@@ -131,9 +131,10 @@ export async function evaluate(session: Session, given: EvaluateOptions): Promis
   async function discoverAndGate(): Promise<Gated> {
     // A harness cannot be split, so the final job of a sharded run has all of it.
     const ours = (suites: Suite[] = []) => suites.filter(({ discover }) => !discover || !shards.save)
+    const memory = memoryOf(ledger, warn)
     const found = await discoverCases(
-      { suites: ours(head.suites), ledger },
-      { suites: ours(base?.suites), ledger: earlier ?? ledger },
+      { suites: ours(head.suites), memory },
+      { suites: ours(base?.suites), memory: earlier ? memoryOf(earlier, warn) : memory },
       options.filters,
     )
     return runGate({ ...run, head: found.head, base: { suites: base && found.base, unknown: given.unknownBase } })

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Answer } from '../../core/answer.js'
-import { CallError } from '../../core/errors.js'
 import { digest } from '../../core/fingerprint.js'
 import type { CaseResult } from '../case-result.js'
 import type { Harness } from '../harness.js'
-import { type Observation, observe } from '../observation.js'
+import { NO_CALL, type Observation, observe } from '../observation.js'
 import { spoilt } from './spoilt-answer.js'
 
 /** A wrong order puts each changed case among the spoilt half only by chance. */
@@ -30,7 +29,7 @@ async function holds(order: typeof rowInTurn, harness: Harness, seen: Observatio
     latest = index
     if (index === 0) overlaps = await sleep(OVERLAP_MS).then(() => latest > 0)
     const { answer, fingerprint } = seen.calls[index] ?? {}
-    if (!answer || overlaps) throw new CallError('withheld', 'This run only replays answers, in their order.')
+    if (!answer || overlaps) throw NO_CALL
     return isSpoilt(order(index, seen)) || call.fingerprint !== fingerprint ? spoilt(answer) : answer
   }).catch(() => ({ results: [] }))
   const after = new Set(results.map(outcomeOf))

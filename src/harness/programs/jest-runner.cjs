@@ -1,5 +1,6 @@
 // Jest's own test runner, which also tells the hooks which test is running.
 
+const { realpathSync } = require('node:fs')
 const { dirname } = require('node:path')
 
 const hooks = require('node:http')[Symbol.for('promptgate')] ?? {}
@@ -14,6 +15,8 @@ module.exports = (globalConfig, config, environment, runtime, testPath, ...rest)
     if (/^test_(done|skip|todo)$/.test(event.name)) hooks.running = undefined
     return own?.(event, state)
   }
-  const circus = require(require.resolve('jest-circus/runner', { paths: [dirname(process.argv[1]), config.rootDir] }))
+  const circus = require(
+    require.resolve('jest-circus/runner', { paths: [dirname(realpathSync(process.argv[1])), config.rootDir] }),
+  )
   return (circus.default ?? circus)(globalConfig, config, environment, runtime, testPath, ...rest)
 }
