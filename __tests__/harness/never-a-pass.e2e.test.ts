@@ -39,6 +39,21 @@ writeFileSync('out.json', JSON.stringify({ total: 4, cases: rows.map(({ id, pass
   expect(await pullRequest(stale)).toMatchObject({ verdict: 'incomplete', errors: expect.stringContaining('out.json') })
 })
 
+test('a committed report that the run rewrites does not show that a case is gone', async () => {
+  const reporting = (count) =>
+    script(`const rows = await Promise.all(cases.slice(0, ${count}).map(grade))
+    write(rows); writeFileSync('report.json', JSON.stringify(rows.map(({ id }) => id)))`)
+  const { pullRequest } = await start({ ...reporting(4), 'report.json': ['c0', 'c1', 'c2', 'c3'] })
+  expect((await pullRequest(reporting(3))).verdict).toBe('incomplete')
+})
+
+test('ids that are places in a list may shift', async () => {
+  const { pullRequest } = await start(eachRow('row.id = cases.indexOf(one)'))
+  expect(await pullRequest(casesFile([0, 2, 3]))).toMatchObject({ verdict: 'pass', calls: 0 })
+  const added = await pullRequest({ ...casesFile([9, 0, 1, 2, 3]), 'prompt.md': spoiling(9) })
+  expect([added.verdict, added.idsThatAre('added')]).toEqual(['pass', ['0']])
+})
+
 test('cases may be removed and added, but a new name hides no break', async () => {
   const { pullRequest } = await start()
   const removed = await pullRequest(casesFile([0, 1, 2]))

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { load as parse } from 'js-yaml'
+import { globSync } from 'tinyglobby'
 import { expect, test } from 'vitest'
 import { changes, shop } from '../action/shop.js'
 import { numbers, obey, spoiling } from '../gate/story.js'
@@ -25,6 +26,7 @@ test('check -- COMMAND confirms a break in the example, with its input and outpu
 
   const { code, result, markdown } = await evaluateCommand(folder, 'check', ['node', 'evals/run.mjs'], model.env)
   expect([code, changes({ result })]).toEqual([1, { broken: 'regressed' }])
+  expect(markdown).toContain("promptgate check --base main -- 'node evals/run.mjs'")
   expect(markdown).toContain('I want my money back.')
   expect(markdown).toMatch(/^- ?refund\n\+ ?other$/m)
   expect(git(folder, 'status', '--short')).toBe('')
@@ -44,6 +46,10 @@ test('the "run" input gives a baseline and a comment, and a fork\'s script never
   expect(changes(await run(pull.opened(), { inputs }))).toEqual({ c1: 'regressed' })
   expect(pull.comments()).toMatchObject([{ body: expect.stringContaining('Is q1 so?') }])
 
+  const refactor = script('write(await Promise.all(cases.map(grade)))')
+  const keyless = await run(github.openPullRequest(refactor, { fork: true, author: 'visitor' }).opened(), { inputs })
+  expect(keyless).toMatchObject({ code: 0, calls: 0 })
+
   const mark = join(temporaryFolder(), 'ran')
   const fork = github.openPullRequest(script(`writeFileSync(${JSON.stringify(mark)}, '')`), {
     fork: true,
@@ -52,6 +58,24 @@ test('the "run" input gives a baseline and a comment, and a fork\'s script never
   const approved = await run(github.asTarget(fork.label('promptgate:run')), { inputs })
   expect(approved).toMatchObject({ code: 3, calls: 0, summary: expect.stringContaining('never run with') })
   expect(existsSync(mark)).toBe(false)
+})
+
+test('the pull request that makes a script write its results needs no base', async () => {
+  const { github, run } = await shop({ files: { ...files, ...script('') }, reply: obey, baseline: false })
+  const workflow = { '.github/workflows/evals.yml': 'uses: me/promptgate@main' }
+  const pull = github.openPullRequest({ ...script(), ...workflow, 'prompt.md': spoiling(1) })
+  expect(await run(pull.opened(), { inputs: { run: 'node run.mjs' } })).toMatchObject({ code: 0, calls: 3 })
+})
+
+test('a secret in a result is neither stored nor shown', async () => {
+  const SHOP_TOKEN = 'tok"en-0123456789abcdef'
+  const leaking = script(`const leak = process.env.SHOP_TOKEN
+    write([{ id: 'a' + leak, passed: false, input: leak, output: leak, reason: leak }])`)
+  const folder = temporaryFolder({ ...files, ...leaking })
+  const { stdout, markdown } = await evaluateCommand(folder, 'run', ['node run.mjs'], { SHOP_TOKEN })
+  const stored = globSync('.promptgate/answers/**', { cwd: folder, absolute: true }).map((path) => readFileSync(path))
+  expect(stored.join()).toContain('"results"')
+  expect(stdout + markdown + stored.join()).not.toContain('0123456789abcdef')
 })
 
 test("a fork's config cannot bring a command of its own", async () => {

@@ -8,8 +8,8 @@ import { evaluate } from '../support/bundle.js'
 import { modelServer } from '../support/model-server.js'
 import { commit, git, temporaryRepository } from '../support/project.js'
 
-/** A folder with `python`, a virtual environment that has pytest and pytest-xdist, and `node_modules` with jest. */
-const runners = process.env.PROMPTGATE_RUNNERS ?? ''
+/** Filled by scripts/fetch-clients.sh, with jest and a Python that has pytest. */
+const runners = process.env.PROMPTGATE_CLIENTS ?? ''
 const ours = fileURLToPath(new URL('../..', import.meta.url))
 
 const ASK_PY = `import json, os, urllib.request
@@ -97,7 +97,7 @@ describe('pytest', () => {
     const check = await repository({ pytest: 'evals' }, { ...pytestFile(), ...other })
     expect(await check(pytestFile('', 'if n == 2: pytest.skip("Later")'))).toMatchObject(incomplete('now skipped'))
     expect(await check(pytestFile('', 'if n == 2: raise OSError("Down")'))).toMatchObject(incomplete('OSError: Down'))
-    expect(await check(pytestFile('', 'if n == 2: pytest.exit("Stop", 0)'))).toMatchObject(incomplete('Stop'))
+    expect(await check(pytestFile('', 'if n == 2: pytest.exit("Stop", 0)'))).toMatchObject(incomplete('stopped before'))
     expect(await check(pytestFile('pytest.importorskip("absent")'))).toMatchObject(incomplete('8 cases'))
     expect(await check(pytestFile('import absent'))).toMatchObject(incomplete('absent'))
     expect(await check({ 'evals/test_other.py': null })).toMatchObject({

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs'
+import { realpathSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { ConfigError } from '../core/errors.js'
 import type { StoredRun } from '../core/history.js'
@@ -6,6 +6,8 @@ import { localBase } from '../git/history/local-base.js'
 import { redact } from '../secrets/redact.js'
 import { deleteEverything } from '../store/prune.js'
 import { openStore } from '../store/store.js'
+import { findRoot } from '../git/root.js'
+import { nearestConfig } from './session/locate.js'
 import { type SessionOptions, withSession } from './session/session.js'
 
 export interface BranchHistories {
@@ -13,9 +15,16 @@ export interface BranchHistories {
   problems: string[]
 }
 
+/** A harness that is given as a command has no config, and its answers are stored all the same. It is not run here. */
+function orCommand(options: SessionOptions): SessionOptions {
+  const cwd = realpathSync(options.cwd)
+  const hasConfig = options.config !== undefined || nearestConfig(cwd, findRoot(cwd) ?? cwd)
+  return hasConfig ? options : { ...options, command: 'true' }
+}
+
 /** The stored runs of these branches, by default of the default branch. */
 export function readHistory(options: SessionOptions, names: string[], limit: number): Promise<BranchHistories> {
-  return withSession(options, async (session) => {
+  return withSession(orCommand(options), async (session) => {
     const repository = await session.repository()
     const store = openStore(repository, session.configPath, options.key)
     const wanted = names.length > 0 ? names : [(await localBase(repository)).branch]
@@ -33,7 +42,7 @@ export function readHistory(options: SessionOptions, names: string[], limit: num
 
 /** Drops what is past the config's retention; with `answers`, every answer; with `all`, everything that promptgate stored in the repository. */
 export function prune(options: SessionOptions, { all, answers }: { all?: boolean; answers?: boolean }) {
-  return withSession(options, async (session) => {
+  return withSession(orCommand(options), async (session) => {
     const { dryRun } = options
     const repository = await session.repository()
     if (all) return { rewritten: [], ...(await deleteEverything(repository, { dryRun })) }

@@ -17,3 +17,4 @@ export interface CaseResult {
 export type ReadResults = (bytes: Buffer, file: string) => Promise<CaseResult[]>
 
 export const isScored = ({ status }: CaseResult): boolean => status === 'passed' || status === 'failed'
+export const wasRun = ({ status }: CaseResult): boolean => status !== 'skipped'

@@ -16,6 +16,8 @@ export interface Harness {
   options: CodeOptions
   /** A hash of its settings and of the files that can change a result. */
   version: string
+  /** A file of the work tree that is newer than this was written by a run. */
+  loadedAt: number
   /** The files that it has read. */
   loaded: NonNullable<Target['files']>
   /** What its runs so far have shown about its code. */

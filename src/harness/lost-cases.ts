@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs'
+import { join } from 'node:path'
 import type { Files } from '../core/files.js'
 import { canonicalJson, textsIn } from '../text/json.js'
-import { type CaseResult, isScored } from './case-result.js'
+import { type CaseResult, isScored, wasRun } from './case-result.js'
 import type { Harness } from './harness.js'
 
-interface SideResults {
+export interface SideResults {
   harness: Harness
   results: CaseResult[]
 }
@@ -11,9 +13,12 @@ interface SideResults {
 const DATA_OR_CODE =
   '**/*.{json,jsonl,ndjson,yaml,yml,toml,csv,tsv,txt,md,xml,py,js,mjs,cjs,ts,mts,tsx,sh,rb,go,java,kt,rs,cs,php}'
 
-/** The names and contents of the files in which the two sides differ. */
-async function differences(base: Files, head: Files): Promise<[base: string, head: string]> {
-  const paths = [...new Set((await Promise.all([base, head].map((files) => files.glob([DATA_OR_CODE])))).flat())]
+/** The names and contents of the files that the change touched. A report that the run wrote lacks what the run lacks. */
+async function differences(base: Files, { files: head, loadedAt }: Harness): Promise<[base: string, head: string]> {
+  const root = head.commit === undefined && (await head.directory())
+  const isReport = (path: string) => root && (statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > loadedAt
+  const listed = await Promise.all([base, head].map((files) => files.glob([DATA_OR_CODE])))
+  const paths = [...new Set(listed.flat())].filter((path) => !isReport(path))
   base.preload(paths)
   const pairs = paths.flatMap((path) => {
     const [before, after] = [base, head].map((files) => files.read(path)?.toString().concat(`\n${path}`) ?? '')
@@ -43,7 +48,7 @@ export async function lostCases(
   const ids = new Set(head.results.map(({ id }) => id))
   // A case keeps its input when its id is its place in a list.
   const inputs = new Set(head.results.flatMap(({ input }) => (input == null ? [] : [canonicalJson(input)])))
-  const lost = base.results.filter(({ id, status }) => status !== 'skipped' && !ids.has(id))
+  const lost = base.results.filter((result) => wasRun(result) && !ids.has(result.id))
   const notRun = head.results
     .filter((result) => !isScored(result))
     .map(({ id }) => id.replace(/\[NOTSET\]$|\[\w+0\]$/, ''))
@@ -52,7 +57,7 @@ export async function lostCases(
 
   let isGone = (result: CaseResult) => !isHidden(result)
   if (lost.length > 0 && !head.harness.runner.listsAllCases) {
-    const [before, after] = await differences(base.harness.files, head.harness.files)
+    const [before, after] = await differences(base.harness.files, head.harness)
     const living = new Set(head.results.flatMap(namesOf))
     const isDeleted = (result: CaseResult) =>
       namesOf(result).some((name) => !living.has(name) && mentions(after, name) < mentions(before, name))

@@ -90,7 +90,8 @@ export async function runProcess(harness: Harness, { only, askFor, isRepeat }: R
       throw exit.failure('unavailable', `gave results that cannot be read. ${error.message}`)
     })
     if (results.length === 0) throw lackOfResults(exit, harness)
-    if (hasCrashed(exit, results, harness))
+    // A repeat is asked only for the rows that it has, and a threshold on totals may well fail it.
+    if (!isRepeat && hasCrashed(exit, results, harness))
       throw exit.failure('transient', `exited with code ${exit.code}, so its results may not be whole.`)
     const unseen = await capture?.close()
     return { results: results.map((result) => ({ ...result, id: local(result.id) })), unseen }

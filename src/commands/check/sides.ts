@@ -8,6 +8,8 @@ import type { Project } from '../../core/suite.js'
 import { commitFiles } from '../../git/files/commit-files.js'
 import { fetchCommit, pullRequestBase } from '../../git/history/base-commit.js'
 import { type BaseCommit, localBase } from '../../git/history/local-base.js'
+import { workTreeFiles } from '../../git/files/work-tree.js'
+import { trustingFlags } from '../../git/root.js'
 import type { Repository } from '../../git/repository.js'
 import type { ProjectSide, Session } from '../session/session.js'
 import { deleted, isGenerated, withUncommittedData } from './uncommitted.js'
@@ -58,6 +60,17 @@ async function configsOnBase(session: Session, files: Files): Promise<string[]> 
   return gone.filter((path) => isConfig(files, path))
 }
 
+async function namesUsInAWorkflow(files: Files): Promise<boolean> {
+  const workflows = await files.glob(['.github/workflows/*'])
+  return workflows.some((path) => files.read(path)?.includes('promptgate'))
+}
+
+/** A command has no config that the base could lack, and the base's script may not write its results yet. */
+async function isFirstUse({ root, options }: Session, base: Files): Promise<boolean> {
+  if (options.command === undefined || !options.ci) return false
+  return !(await namesUsInAWorkflow(base)) && namesUsInAWorkflow(workTreeFiles(root, trustingFlags(root)))
+}
+
 /** The message may quote a case, and a config that does not load cannot say which of its cases are held out. */
 function describeBreak({ message, location }: ConfigError, head: Project): string {
   const holdsOut = head.suites.some(({ cases }) => cases.some(({ holdout }) => holdout))
@@ -69,6 +82,7 @@ export async function loadBase(session: Session, sides: Sides, head: Project): P
   const { commit } = await sides.baseCommit
   const files = session.withConfig(await commitFiles(await session.repository(), commit, { useCheckout: true }))
   try {
+    if (await isFirstUse(session, files)) return { absent: 'The base does not use promptgate yet.' }
     const [configPath, ...others] = await configsOnBase(session, files)
     if (configPath === undefined) {
       if (!(await isGenerated(session))) return { absent: `The base has no ${session.configPath}.` }

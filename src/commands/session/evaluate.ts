@@ -175,6 +175,7 @@ export function outcomeOf(
     verdict: collectedOnly ? null : comparison.verdict,
     dryRun: session.options.dryRun ?? false,
     configPath: session.configPath,
+    command: session.options.command,
     head: {},
     calls,
     spend,

@@ -8,11 +8,11 @@ import { CallError } from '../../core/errors.js'
 import type { Files } from '../../core/files.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Memory, Suite } from '../../core/suite.js'
-import { unanswered } from '../../harness/answered-case.js'
-import type { CaseResult } from '../../harness/case-result.js'
+import { type CaseResult, type ReadResults, wasRun } from '../../harness/case-result.js'
 import { type FirstRun, firstRun } from '../../harness/first-run.js'
 import type { Harness } from '../../harness/harness.js'
-import { lostCases } from '../../harness/lost-cases.js'
+import { countedCases } from '../../harness/counted-cases.js'
+import type { SideResults } from '../../harness/lost-cases.js'
 import { runnerOf } from '../../harness/runners.js'
 import type { HarnessSettings } from '../../harness/settings.js'
 import { canonicalJson, isJsonObject, type JsonObject } from '../../text/json.js'
@@ -24,20 +24,20 @@ import type { SuiteConfig } from './config-schema.js'
 import type { ProjectContext } from './context.js'
 
 const DEFAULT_TIMEOUT_SECONDS = 1800
-const NOT_GONE =
-  'The base has a result for it, and this run has none, so the run may have stopped early. If you removed the case, ' +
-  'nothing shows that: give its row an "id" or an "input" that is written in a file, or list it under "quarantine".'
 
 /** What each discovered suite was made from. */
-const origins = new WeakMap<Suite, { harness: Harness; results: CaseResult[] }>()
+const origins = new WeakMap<Suite, SideResults>()
 
 async function loadHarness(
   settings: HarnessSettings,
-  { sources, settingSources, code }: ProjectContext,
+  { sources, settingSources, code, hide }: ProjectContext,
 ): Promise<Harness> {
   const { folder, files } = settingSources
   const runner = runnerOf(settings, folder, files)
-  const read = resultsReader(settings.results)
+  const [readAsWritten, mask] = [resultsReader(settings.results), hide?.({})]
+  // Ids are stored with the scores, where nothing else would hide a secret.
+  const read: ReadResults = async (...file) =>
+    (await readAsWritten(...file)).map((result) => ({ ...result, id: mask?.(result.id) ?? result.id }))
   const { timeout = DEFAULT_TIMEOUT_SECONDS, setup } = settings
   const dependsOn = settings['depends-on'] && [settings['depends-on']].flat()
   const command: Code = { kind: 'command', command: runner.label }
@@ -62,7 +62,7 @@ async function loadHarness(
     ranOwnCode: watcher.ranOwnCode(),
   })
   const options = { folder, setup, timeoutMs: timeout * 1000, group: version, watch }
-  return { settings, runner, read, files, code, version, withhold, options, loaded, traced }
+  return { settings, runner, read, files, code, version, withhold, options, loaded, traced, loadedAt: Date.now() }
 }
 
 /** A suite whose cases are those that the team's own script or tests report. */
@@ -90,31 +90,21 @@ export async function loadHarnessSuite(
 
   /** A run that gave nothing still needs a row, or the other suites would pass without it. */
   function failed(failure: CallError, memory: Memory, known: CaseResult[]): Suite {
-    const ran = known.filter(({ status }) => status !== 'skipped')
+    const ran = known.filter(wasRun)
     const cases = ran.length > 0 ? ran.map(caseOf) : [caseOf({ id: harness.runner.label, status: 'error' })]
     return suiteOf({ version: harness.version, cases: [], failure }, memory, cases)
   }
 
   async function heldAgainst(first: FirstRun, memory: Memory, bases: readonly Suite[]): Promise<Suite> {
     const base = bases.map((suite) => origins.get(suite)).find(Boolean)
-    const before = base?.results ?? []
-    if (first.failure) return failed(first.failure, memory, before)
-
-    const results = first.cases.map(({ result }) => result)
-    const { gone = [], unexplained = [] } = base ? await lostCases(base, { harness, results }) : {}
-    const missing = unexplained.map((result) => unanswered(result, NOT_GONE))
-    const ranBefore = new Set(before.filter(({ status }) => status !== 'skipped').map(({ id }) => id))
-    const counted = [...results, ...unexplained].filter(({ id, status }) => status !== 'skipped' || ranBefore.has(id))
-    if (counted.length === 0) {
-      const reason = results.find((result) => result.reason)?.reason ?? 'no reason was given'
+    if (first.failure) return failed(first.failure, memory, base?.results ?? [])
+    const own = first.cases.map(({ result }) => result)
+    const { results, missing, isNew } = await countedCases({ harness, results: own }, base)
+    if (results.length === 0 && own.length > 0) {
+      const reason = own.find((result) => result.reason)?.reason ?? 'no reason was given'
       return failed(new CallError('unavailable', `${harness.runner.label} skipped every case: ${reason}`), memory, [])
     }
-    // A new case that fails may be one that passed on the base, under another name.
-    const mayBeRenamed = gone.some(({ status }) => status === 'passed')
-    const cases = counted.map((result) => ({
-      ...caseOf(result),
-      isBeyondBase: before.length > 0 && (result.status === 'passed' || !mayBeRenamed),
-    }))
+    const cases = results.map((result) => ({ ...caseOf(result), isBeyondBase: isNew(result) }))
     return suiteOf({ ...first, cases: [...first.cases, ...missing] }, memory, cases)
   }
 
@@ -122,9 +112,9 @@ export async function loadHarnessSuite(
     ...empty,
     async discover(memory, only) {
       const first = await firstRun(harness, memory, only)
-      const results = first.cases.map(({ result }) => result).filter(({ id }) => only?.includes(id) ?? true)
-      const cases = results.filter(({ status }) => status !== 'skipped').map(caseOf)
       const wanted = { ...first, cases: first.cases.filter(({ result }) => only?.includes(result.id) ?? true) }
+      const results = wanted.cases.map(({ result }) => result)
+      const cases = results.filter(wasRun).map(caseOf)
       const suite = { ...suiteOf(first, memory, cases), heldAgainst: heldAgainst.bind(null, wanted, memory) }
       origins.set(suite, { harness, results })
       return suite

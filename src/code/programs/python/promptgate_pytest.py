@@ -17,6 +17,7 @@ RESULTS = os.environ.get("PROMPTGATE_RESULTS", "")
 CASES = os.environ.get("PROMPTGATE_CASES", "")
 IS_NESTED = "PYTEST_CURRENT_TEST" in os.environ
 FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+NOT_RUN = {"error": "pytest stopped before this test had run."}
 
 rows: dict[str, dict[str, Any]] = {}
 
@@ -38,11 +39,11 @@ def input_of(item: pytest.Item) -> object:
 
 
 def outcome_of(report: pytest.TestReport, raised: BaseException | None) -> dict[str, Any]:
-    reason = "" if raised is None else f"{type(raised).__name__}: {getattr(raised, 'msg', None) or raised}"
-    if raised is None or (isinstance(raised, (AssertionError, pytest.fail.Exception)) and report.when == "call"):
-        is_timeout = reason.startswith("Failed: Timeout")
-        return {"error": reason} if is_timeout else {"passed": raised is None, "reason": reason}
-    if hasattr(report, "wasxfail"):
+    if raised is None:
+        return {"passed": report.passed, "reason": report.longreprtext}
+    reason = f"{type(raised).__name__}: {getattr(raised, 'msg', None) or raised}"
+    is_assertion = isinstance(raised, (AssertionError, pytest.fail.Exception)) and "Failed: Timeout" not in reason
+    if hasattr(report, "wasxfail") or (is_assertion and report.when == "call"):
         return {"passed": False, "reason": reason}
     return {"passed": "skipped", "reason": reason} if report.skipped else {"error": reason}
 
@@ -59,6 +60,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         with open(CASES, encoding="utf-8") as file:
             wanted = set(json.load(file))
         items[:] = [item for item in items if item.nodeid in wanted]
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    rows.update({item.nodeid: NOT_RUN for item in session.items})
 
 
 def pytest_deselected(items: list[pytest.Item]) -> None:
@@ -92,12 +97,16 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     report = (yield).get_result()
     # On the report, which xdist carries from its workers.
     if call.excinfo or report.when == "call":
-        report.promptgate = {"input": input_of(item), **outcome_of(report, call.excinfo.value if call.excinfo else None)}
+        raised = call.excinfo.value if call.excinfo else None
+        report.promptgate = {"input": input_of(item), **outcome_of(report, raised)}
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
     row = getattr(report, "promptgate", {"error": report.longreprtext} if report.failed else None)
-    if row:
+    # A test reports again for each subtest, and a pass must not replace a failure. A plugin's retry may.
+    earlier = rows.get(report.nodeid, NOT_RUN)
+    is_open = earlier is NOT_RUN or earlier.get("passed") in (True, "skipped")
+    if row and is_open and str(report.outcome) != "rerun":
         recorded = {name: value for name, value in report.user_properties if name in ("output", "score")}
         rows[report.nodeid] = {**row, **recorded}
 
