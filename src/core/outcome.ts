@@ -43,6 +43,8 @@ export interface Outcome extends Omit<Comparison, 'verdict'> {
   verdict: Verdict | null
   dryRun: boolean
   configPath: string
+  /** The harness that was given in place of a config. */
+  command?: string
   head: { commit?: string; branch?: string }
   /** `name` is the branch, or the REF that was given. */
   base?: { commit: string; name: string; baseline: BaselineUse }

@@ -44,10 +44,11 @@ function shellWord(word: string): string {
   return /^[\w./@+:,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 }
 
-function reproduceLine({ mode, base, configPath }: Outcome): Line {
+function reproduceLine({ mode, base, configPath, command }: Outcome): Line {
   const args = mode === 'check' ? ['check', ...(base ? ['--base', base.name] : [])] : ['run']
   if (mode === 'drift') args.push('--fresh')
-  if (!DEFAULT_CONFIG.test(configPath)) args.push('--config', configPath)
+  if (command !== undefined) args.push('--', command)
+  else if (!DEFAULT_CONFIG.test(configPath)) args.push('--config', configPath)
   return args.join() === 'run' ? [] : ['reproduce: ', code(['promptgate', ...args.map(shellWord)].join(' '), 600)]
 }
 
