@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: scripts/fetch-clients.sh FOLDER. Installs the vendors' clients for __tests__/real/clients.test.ts, and ruff and mypy.
+# Usage: scripts/fetch-clients.sh FOLDER. Installs the vendors' clients for __tests__/real/clients.test.ts, the test runners, ruff and mypy.
 set -euo pipefail
 folder="$1"
 javascript=(openai@6.49.0 @anthropic-ai/sdk@1.25.0 @google/genai@2.32.0 ai@6.0.347 @ai-sdk/openai@3.0.141
-  @ai-sdk/anthropic@3.0.146 @ai-sdk/google@3.0.152 zod@4.6.7)
+  @ai-sdk/anthropic@3.0.146 @ai-sdk/google@3.0.152 zod@4.6.7 jest@30.5.2)
 python=(openai==3.77.0 anthropic==2.25.0 google-genai==3.12.0 langchain-openai==1.8.11 langchain-anthropic==1.9.3
-  litellm==1.115.1 ruff==0.17.8 mypy==2.5.0)
+  litellm==1.115.1 ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0)
 
 wanted="${javascript[*]} ${python[*]}"
 [[ "$(cat "$folder/installed" 2>/dev/null)" != "$wanted" ]] || exit 0
