@@ -16,7 +16,8 @@ const DATA_OR_CODE =
 /** The names and contents of the files that the change touched. A report that the run wrote lacks what the run lacks. */
 async function differences(base: Files, { files: head, loadedAt }: Harness): Promise<[base: string, head: string]> {
   const root = head.commit === undefined && (await head.directory())
-  const isReport = (path: string) => root && (statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > loadedAt
+  const isReport = (path: string) =>
+    root && (statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > loadedAt
   const listed = await Promise.all([base, head].map((files) => files.glob([DATA_OR_CODE])))
   const paths = [...new Set(listed.flat())].filter((path) => !isReport(path))
   base.preload(paths)

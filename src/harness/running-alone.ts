@@ -1,5 +1,6 @@
 import type { Memory } from '../core/suite.js'
 import { createQueue, getOrCreate, memoised } from '../primitives/scheduling.js'
+import { HIDDEN } from '../secrets/mask.js'
 import type { CaseResult } from './case-result.js'
 import type { FirstRun } from './first-run.js'
 import type { Harness } from './harness.js'
@@ -34,7 +35,8 @@ export function runningAlone(harness: Harness, { cases, seen }: FirstRun, memory
 
   return (ids: string[], run: (only?: string[]) => Promise<Observation>): Promise<Observation> =>
     shared.inTurn(async () => {
-      if (shared.needsAll) return run()
+      // The harness knows such a case by another id.
+      if (shared.needsAll || ids.some((id) => id.includes(HIDDEN))) return run()
       const alone = await run(ids)
       if (!listsAllCases || passAlone(ids, alone.results) || passAlone(ids, await replayAlone(ids))) return alone
       shared.needsAll = true
