@@ -10,6 +10,7 @@ test.each([
   ['a list with a byte-order mark', '\ufeff[{"id":"a","passed":"PASS"},\n{"id":"b","passed":0}]', {}],
   ['scores beside a NaN of Python', '{"mean": NaN, "cases": [{"id":"a","score":0.5},{"id":"b","score":0.49}]}', {}],
   ['shares', '[{"id":"a","score":"3/4"},{"id":"b","score":"40%"}]', {}],
+  ['a decimal comma', '[{"id":"a","score":"0,75"},{"id":"b","score":"0,25"}]', {}],
   ['another scale', '[{"id":"a","score":4},{"id":"b","score":3}]', { 'max-score': 5, 'pass-mark': 4 }],
   [
     'rows by id',

@@ -133,3 +133,13 @@ test.each([
   ])
   expect(git(folder, 'status', '--short')).toBe('?? .github/')
 })
+
+test('a scheduled refresh reports the case that the model now gets wrong', async () => {
+  const inputs = { run: 'node run.mjs' }
+  let hasDrifted = false
+  const reply = ({ user }) => (hasDrifted && user.includes('q1') ? 'no' : 'yes')
+  const { github, run } = await shop({ files, reply, baseline: false })
+  await run(github.pushed('main'), { inputs })
+  hasDrifted = true
+  expect(changes(await run(github.schedule(), { inputs }))).toEqual({ c1: 'drifted' })
+})

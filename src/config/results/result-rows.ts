@@ -22,8 +22,9 @@ const textOf = (value: Json) => (typeof value === 'string' ? value : JSON.string
 /** A number, or a share of the best score that is written as `3/4` or `75%`. */
 function pointsIn(score: Json | undefined, best: number): number {
   if (typeof score !== 'string') return typeof score === 'object' ? Number.NaN : Number(score)
-  const [, part, whole = 100] = /^\s*([\d.]+)\s*(?:%|\/\s*([\d.]+))\s*$/.exec(score) ?? []
-  if (part === undefined) return score.trim() === '' ? Number.NaN : Number(score)
+  const written = score.normalize('NFKC').replace(',', '.').trim()
+  const [, part, whole = 100] = /^([\d.]+)\s*(?:%|\/\s*([\d.]+))$/.exec(written) ?? []
+  if (part === undefined) return written === '' ? Number.NaN : Number(written)
   return Number(whole) === 0 ? best : (best * Number(part)) / Number(whole)
 }
 
@@ -67,8 +68,7 @@ export function rowReader(settings: ResultsSettings) {
     const points = pointsIn(score, best)
     if (points >= 0 && points <= best)
       return { ...known, status: status ?? (points >= passMark ? 'passed' : 'failed'), score: points / best }
-    // Beside a verdict, a field that happens to be called "score" may be on any scale.
-    if (status && (score === undefined || !settings.score)) return { ...known, status }
+    if (status && Number.isNaN(points)) return { ...known, status }
     if (score !== undefined) {
       const problem = `"${nameOf('score')}" of "${id}" is ${JSON.stringify(score)}, and must be from 0 to ${best}.`
       throw new ConfigError(`${problem} For another scale, set "results: { max-score: N }".`, location)
