@@ -16,6 +16,11 @@ test.each([
   ['bare rows, whose ids are in a file', `${ID_ONLY} write((await Promise.all(cases.map(grade))).map(bare))`, 'c7'],
   ['bare rows in order', `${ID_ONLY} ${IN_CODE} ${IN_TURN} write(rows.map(bare))`, 'made-7'],
   [
+    'bare rows in no order',
+    `${ID_ONLY} ${IN_CODE} write((await Promise.all(cases.map(grade))).reverse().map(bare))`,
+    'made-7',
+  ],
+  [
     'a script that limits itself',
     `${ID_ONLY} ${IN_CODE} const only = process.env.PROMPTGATE_CASES && JSON.parse(readFileSync(process.env.PROMPTGATE_CASES))
     write((await Promise.all(cases.filter(({ id }) => only?.includes(id) ?? true).map(grade))).map(bare))`,

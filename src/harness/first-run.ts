@@ -34,6 +34,8 @@ function sendsOtherRequests(live: FirstRun, stored: FirstRun): boolean {
 
 async function run(harness: Harness, memory: Memory, version: string, only?: string[]): Promise<FirstRun> {
   const withhold = harness.withhold ?? (memory.mayCall ? undefined : NOT_STARTED)
+  if (!memory.mayCall && !harness.files.commit)
+    memory.warn(`${harness.runner.label} was not started, so its calls are not counted.`)
   if (withhold !== undefined) throw new CallError('withheld', withhold)
   const seen = attributedByText(await observe(harness, { only }, ({ request }) => memory.ask(request)))
   const cases = await answeredCases(seen)

@@ -5,6 +5,7 @@ import { once } from '../primitives/scheduling.js'
 import { type AnsweredCase, answeredCases, hasError, unanswered } from './answered-case.js'
 import { attributedByOrder } from './attribution/by-order.js'
 import { attributedByRecords } from './attribution/by-records.js'
+import { attributedByReplays } from './attribution/by-replays.js'
 import { batched, type Draw } from './batches.js'
 import { type FirstRun, NOT_STARTED } from './first-run.js'
 import { type Harness, requestFor } from './harness.js'
@@ -19,9 +20,10 @@ const isPlaced = ({ calls }: Observation) => calls.every(({ cases }) => cases.le
 
 /** These ways to place calls take time, so they wait until a case is asked again. */
 async function fullyAttributed(harness: Harness, seen: Observation): Promise<Observation> {
-  if (isPlaced(seen) || harness.runner.listsAllCases) return seen
-  const byRecords = await attributedByRecords(harness, seen)
-  return isPlaced(byRecords) ? byRecords : attributedByOrder(harness, byRecords)
+  let placed = seen
+  for (const place of harness.runner.listsAllCases ? [] : [attributedByRecords, attributedByOrder, attributedByReplays])
+    if (!isPlaced(placed)) placed = await place(harness, placed)
+  return placed
 }
 
 /** Runs the harness with new answers for these cases, and those of the first run for all others. */

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Answer } from '../../core/answer.js'
 import { digest } from '../../core/fingerprint.js'
-import type { CaseResult } from '../case-result.js'
 import type { Harness } from '../harness.js'
-import { NO_CALL, type Observation, observe } from '../observation.js'
+import { NO_CALL, type Observation } from '../observation.js'
+import { changedRows } from './changed-rows.js'
 import { spoilt } from './spoilt-answer.js'
 
 /** A wrong order puts each changed case among the spoilt half only by chance. */
@@ -18,23 +17,18 @@ export const rowInTurn = (index: number, { results, calls }: Observation) =>
 const rowInStages: typeof rowInTurn = (index, { results }) => index % results.length
 
 const isSpoilt = (row: number) => row > 0 && digest(String(row)) < '8'
-const outcomeOf = ({ id, status, score, output }: CaseResult) => JSON.stringify([id, status, score, output])
 
 /** A replay in which the answers of half the cases are spoilt must change those cases and no other. It makes no call. */
 async function holds(order: typeof rowInTurn, harness: Harness, seen: Observation): Promise<boolean> {
   let [latest, overlaps] = [0, false]
-  // A script that limits itself to the cases that are needed gets no spoilt answer, and needs no order.
-  const only = seen.results.slice(0, 1).map(({ id }) => id)
-  const { results } = await observe(harness, { only, isRepeat: true }, async (call, index): Promise<Answer> => {
+  const changed = await changedRows(harness, seen, async (call, index) => {
     latest = index
     if (index === 0) overlaps = await sleep(OVERLAP_MS).then(() => latest > 0)
     const { answer, fingerprint } = seen.calls[index] ?? {}
     if (!answer || overlaps) throw NO_CALL
     return isSpoilt(order(index, seen)) || call.fingerprint !== fingerprint ? spoilt(answer) : answer
-  }).catch(() => ({ results: [] }))
-  const after = new Set(results.map(outcomeOf))
-  const changed = seen.results.flatMap((result, row) => (after.has(outcomeOf(result)) ? [] : [row]))
-  return !overlaps && changed.length >= FEWEST_CHANGES && changed.every(isSpoilt)
+  })
+  return !overlaps && changed !== undefined && changed.length >= FEWEST_CHANGES && changed.every(isSpoilt)
 }
 
 /** Places calls by their order, where a replay bears that out. */
