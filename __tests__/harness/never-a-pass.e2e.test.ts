@@ -79,5 +79,5 @@ test('stored results stand in for a base that no longer runs', async () => {
   const guarded = eachRow('if (process.env.RETIRED) throw new Error("Retired")')
   const { pullRequest } = await start(guarded)
   const { verdict, idsThatAre } = await pullRequest({ ...script(), 'prompt.md': spoiling(1) }, { RETIRED: '1' })
-  expect([verdict, idsThatAre('regressed')]).toEqual(['fail', ['c1']])
+  expect([verdict, idsThatAre('uncompared')]).toEqual(['incomplete', ['c1']])
 })

@@ -40,5 +40,9 @@ export interface Variant {
    * Makes every call through `ask`, which takes its answers from `slots`. Rejects with a CallError, or a ConfigError for
    * a case that it cannot read.
    */
-  run(testCase: Case, ask: Ask, slots?: { calls: string; replaysModel?: boolean }): Promise<Transcript>
+  run(
+    testCase: Case,
+    ask: Ask,
+    slots?: { calls: string; replays?(kind: 'captured', fingerprint: string): boolean },
+  ): Promise<Transcript>
 }

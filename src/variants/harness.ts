@@ -56,7 +56,9 @@ export function harnessVariant(heading: VariantHeading, harness: Harness, first:
       if (!slots) for (const sent of [{ request }, ...(known.calls ?? [])]) await ask(sent.request)
 
       const isFirst = !slots || slots.calls === SLOTS.first || failureOf(known)
-      const answered = isFirst ? known : await again({ id, ask, slot: slots.calls, replaysModel: slots.replaysModel })
+      // A draw that replays a call of no known fingerprint replays them all.
+      const replaysModel = slots?.replays?.('captured', '')
+      const answered = isFirst ? known : await again({ id, ask, slot: slots.calls, replaysModel })
       const failure = failureOf(answered)
       if (failure) throw failure
       const { result, answer } = answered

@@ -39,7 +39,14 @@ export async function loadSuite(
   const { trials, vary, policy } = config
   refuseMixedKinds(config, locate)
   if (config.harness) {
-    const heading = { name, trials, vary, policy, limits: limitsOf(config['min-pass-rate'], [], locate), location: locate() }
+    const heading = {
+      name,
+      trials,
+      vary,
+      policy,
+      limits: limitsOf(config['min-pass-rate'], [], locate),
+      location: locate(),
+    }
     return (await import('./harness-suite.js')).loadHarnessSuite(heading, config, locate, project)
   }
   const written = readingsAt(document, 'suites', name)
