@@ -193,7 +193,7 @@ describe('a side that cannot be called', () => {
       'one-sided',
       true,
     ])
-    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 15, headPassed: 0 })
+    expect(variant.cases[0].evidence).toMatchObject({ headOnly: true, pairs: 19, headPassed: 0 })
     expect(caveats).toEqual([expect.stringMatching(/^2 cases .*weaker.*old-model is retired/)])
     expect(cases[0].asked.filter((call) => call.startsWith('base'))).toEqual(['base 0'])
   })

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers'
 import { listen } from './loopback.js'
 
 /** A model pays no heed to the blank space that a fresh call ends in. */
-export const withoutVariation = (text) => (typeof text === 'string' ? text.replace(/\s{12}\u200b$/, '') : text)
+const withoutVariation = (text) => (typeof text === 'string' ? text.replace(/\s{12}\u200b$/, '') : text)
 
 /** Serves `handler` on loopback until the test ends, and returns its URL. */
 export async function serve(handler) {

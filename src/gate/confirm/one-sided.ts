@@ -4,11 +4,11 @@ import { callsPerPair, type FreshPairs } from './fresh-pairs.js'
 
 // With one side fixed, a case that always passed rarely looks just like one that broke. Only their number can tell.
 
-const REPEATS = 15
+const REPEATS = 19
 const REPEATS_IN_A_REFRESH = 10
 /**
- * A case that passes with chance p on both sides has a stored pass and then 16 failures with chance p(1 - p)^16, which
- * is at most 1/44. The rest is room for a baseline that replaced a stray failure.
+ * A case that passes with chance p on both sides has a stored pass and then 20 failures with chance p(1 - p)^20, which
+ * is at most 1/55. The rest is room for a baseline that replaced a stray failure.
  */
 const CHANCE_BY_LUCK = 1 / 30
 const FALSE_ALARM_RATE = 0.001

@@ -26,7 +26,7 @@ export async function dropUpsettingVariation(cases: readonly ChangedCase[], fres
 async function isUpset(cases: readonly ChangedCase[], fresh: FreshPairs): Promise<boolean> {
   const steady = cases.filter(({ base, move }) => base.passed && move !== 'worse')
   // Where every case did worse, the base's own passes are all there is to go by.
-  const controls = shuffled(steady.length > 0 ? steady : cases.filter(({ move }) => move !== 'better'))
+  const controls = shuffled(steady.length > 0 ? steady : cases.filter(isSuspect))
   const countsScores = steady.length === 0 || cases.some(({ passMark }) => passMark !== undefined)
 
   const holds = (trial: Trial, first: ScoredTrial) =>
