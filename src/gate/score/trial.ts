@@ -50,6 +50,12 @@ function asSent(request: Request, { holdout }: Case, slot: string, { vary }: Slo
   return vary && slot !== SLOTS.first ? { ...asked, varied: vary(asked) } : asked
 }
 
+const isEmbedding = (request: Request) =>
+  request.kind === 'embedding' || (request.kind === 'captured' && request.format === 'embeddings')
+
+/** An embedding has no luck to draw anew, and no variation that would take it past a cache. */
+const isSettled = (request: Request, { vary }: Slots) => vary !== undefined && isEmbedding(request)
+
 /** A first answer is no evidence, so it may come from a cache. */
 const cacheOf = (answer: Pick<Answer, 'cachedBy'> | undefined, slot: string) =>
   slot === SLOTS.first ? undefined : answer?.cachedBy
@@ -65,21 +71,29 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
   const answered: ModelCall[] = []
   const slotOf = (kind: Request['kind'], fingerprint: string) =>
     slots.replays?.(kind, fingerprint) ? SLOTS.first : slots.calls
+  async function listedCall(fingerprint: string): Promise<Attempt['answers'][number]> {
+    const keep = (slot: string) => ledger.keep(answerKey(fingerprint, slot), testCase.holdout)
+    const slot = slotOf('captured', fingerprint)
+    const stored = await keep(slot)
+    // Only the request shows that a call is settled, and it is not at hand.
+    if (!stored && slots.vary) return { fingerprint, stored: await keep(SLOTS.first) }
+    return { fingerprint, stored, cachedBy: cacheOf(stored, slot) }
+  }
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
     const isLater = fingerprints.push(fingerprint) > 1
-    const slot = slotOf(request.kind, fingerprint)
+    const slot = isSettled(request, slots) ? SLOTS.first : slotOf(request.kind, fingerprint)
     const key = answerKey(fingerprint, slot)
     const answer = priced(request, await ledger.answer(key, asSent(request, testCase, slot, slots), isLater, objection))
     // A target's answer lists its calls, also when it is reused and they are not made.
+    const { calls = [], whileLoading = [] } = answer.captured ?? {}
+    const listed = await Promise.all([...calls, ...whileLoading].map(listedCall))
     if (request.kind !== 'captured' || !request.inTarget) {
-      answers.push({ fingerprint, stored: ledger.used.get(key), cachedBy: cacheOf(answer, slot) })
+      // Its calls tell which of them a cache answered, unless they are encrypted.
+      const isTold = listed.length > 0 && listed.every(({ stored }) => stored && stored.stop !== 'encrypted')
+      answers.push({ fingerprint, stored: ledger.used.get(key), cachedBy: isTold ? undefined : cacheOf(answer, slot) })
     }
-    for (const call of [answer.captured?.calls ?? [], answer.captured?.whileLoading ?? []].flat()) {
-      const itsSlot = slotOf('captured', call)
-      const stored = await ledger.keep(answerKey(call, itsSlot), testCase.holdout)
-      answers.push({ fingerprint: call, stored, cachedBy: cacheOf(stored, itsSlot) })
-    }
+    answers.push(...listed)
     answered.push({ name: String(answered.length + 1), request, answer, output: answer.text })
     return answer
   }
@@ -121,11 +135,12 @@ export async function score(made: Attempt, rules: Case, ledger: Ledger, slots: S
 
   const ask: Ask = async (request, objection) => {
     const fingerprint = fingerprintOf(request)
-    const key = answerKey(fingerprint, slots.judges)
-    const judgement = await ledger.answer(key, asSent(request, rules, slots.judges, slots), true, objection)
+    const slot = isSettled(request, slots) ? SLOTS.first : slots.judges
+    const key = answerKey(fingerprint, slot)
+    const judgement = await ledger.answer(key, asSent(request, rules, slot, slots), true, objection)
     answers = [
       ...answers,
-      { fingerprint, stored: ledger.used.get(key), cachedBy: cacheOf(judgement, slots.judges), isJudges: true },
+      { fingerprint, stored: ledger.used.get(key), cachedBy: cacheOf(judgement, slot), isJudges: true },
     ]
     return judgement
   }
