@@ -40,6 +40,46 @@ const appCode = (code) => ({
   'app.mjs': `import { chat } from './client.mjs'\nexport default async ({ question }) => ${code}`,
 })
 
+describe('repeats', () => {
+  test.each([
+    ['changes', (request) => (isVaried(request) ? JSON.stringify(request.body) : 'same'), 40, 'answered twice'],
+    ['stays the same', () => 'same', 40, 'answered 4 times'],
+  ])("count a chain's later steps when the changed step's answer %s", async (_, first, calls, words) => {
+    const steps = [
+      { name: 'a', system: { file: 'prompt.md' }, user: '{{ question }}' },
+      { name: 'b', user: '{{ steps.a }} {{ question }}' },
+      { name: 'c', system: 'Last.', user: '{{ steps.b }}' },
+    ]
+    const model = (request) => (request.system === 'Last.' ? 'yes' : request.system ? first(request) : request.user)
+    const files = yesSuite({ cases: 10, suite: { variants: { current: { steps } } } })
+    const { result, again } = await (await passingRepository(files, model)).pullRequest({ 'prompt.md': REWORDED })
+    expect([result.calls.made, (await again()).result.calls.made]).toEqual([calls, 0])
+    expect(result.blindSpot).toContain(words)
+  })
+
+  test('of holdout cases stay within the dollars', async () => {
+    const model = { id: 'openai:test-model', price: { input: 800, output: 0 } }
+    const cases = yesCases(numbers(0, 10), () => ({ holdout: true }))
+    const repository = await passingRepository(yesSuite({ suite: { model, cases } }))
+    const { result, again } = await repository.pullRequest({ 'prompt.md': REWORDED })
+    expect([result.calls.made, (await again()).result.calls.made]).toEqual([30, 0])
+  })
+
+  test('take the place of trials that came from a cache', async () => {
+    const model = (request) =>
+      request.system + request.user === 'Broken.q1' && isVaried(request) && coin(request, 0.7) ? 'no' : 'yes'
+    const repository = await passingRepository(yesSuite({ suite: { trials: 6 } }), cached(model))
+    expect((await repository.pullRequest({ 'prompt.md': 'Broken.' })).idsThatAre('regressed')).toEqual(['c1'])
+  })
+
+  test('look at a passing case whose score rose', async () => {
+    const cases = [row({ base: 0.7, head: 1, secondBase: 0.7, secondHead: false, freshHead: false })]
+    cases[0].head.trials[0].answers = [{ fingerprint: 'changed' }]
+    const { changes } = await judge(answered(cases), { repeatBudget: { calls: 60, dollars: 1 } })
+    expect(changes).toEqual(['regressed'])
+  })
+})
+
 describe('embeddings, which cannot be varied, do not stop a confirmation behind a cache', () => {
   function model({ body, system, user }) {
     if (!body.input) return system + user === 'Broken.q1' ? 'no' : 'yes'

@@ -1,6 +1,7 @@
 import type { Failure } from '../../core/errors.js'
 import { digest } from '../../core/fingerprint.js'
 import { type ScoredTrial, type Side, scoredTrial, type Trial } from '../../core/run.js'
+import type { Variant } from '../../core/variant.js'
 import { groupsBy } from '../../primitives/group-by.js'
 import { sortedBy } from '../../primitives/sorted-by.js'
 import type { ChangedRow, Finding, Loss, Reason } from '../row.js'
@@ -61,6 +62,11 @@ export function changedCaseOf(row: ChangedRow, isRefresh: boolean): ChangedCase 
 function asksModel(row: ChangedRow, { events }: ScoredTrial): boolean {
   const isJudged = row.case.checks.some(({ models }) => models?.length)
   return row.variant.models.length > 0 || isJudged || events.some(({ answer }) => answer.captured?.calls.length)
+}
+
+/** No answer came, for a cause that says nothing of the request. The user's own code may have crashed on it. */
+export function isOutage({ kind }: Failure, { runsOwnCode }: Variant): boolean {
+  return kind === 'transient' ? !runsOwnCode : ['budget', 'withheld', 'unavailable', 'quota'].includes(kind)
 }
 
 export const scoreFell = (from: ScoredTrial, to: ScoredTrial) => from.score - to.score >= SCORE_MOVE - ROUNDING
