@@ -80,6 +80,48 @@ describe('repeats', () => {
   })
 })
 
+describe('a target', () => {
+  test('that remembers its answers is still asked afresh', async () => {
+    function model(request) {
+      if (request.user !== 'q1') return request.system + request.user === 'Broken.q2' ? 'no' : 'yes'
+      return (isVaried(request) ? coin(request, 0.8) : request.system === SOUND) ? 'yes' : 'no'
+    }
+    const memoising = (prompt) => `((globalThis.kept ??= {})[question] ??= await chat('${prompt}', question))`
+    const repository = await passingRepository(appWith(memoising(SOUND)), model)
+    expect((await repository.pullRequest(appCode(memoising(REWORDED)))).verdict).toBe('pass')
+    expect((await repository.pullRequest(appCode(memoising('Broken.')))).idsThatAre('regressed')).toEqual(['c2'])
+  })
+
+  test('is repeated within the budget on holdout cases', async () => {
+    const cases = yesCases(numbers(0, 12), () => ({ holdout: true }))
+    const repository = await passingRepository(appWith(`chat('${SOUND}', question)`, { cases }), () => 'yes')
+    const { result, again } = await repository.pullRequest(appCode(`chat('${REWORDED}', question)`))
+    expect([result.calls.made, (await again()).result.calls.made]).toEqual([60, 0])
+  })
+
+  test.each([
+    ['the same', ''],
+    ['another', " + ' '"],
+  ])('that gives %s first answer, and breaks on the reply of a later trial, is confirmed', async (_, ending) => {
+    const asked = new Map()
+    function model({ user }) {
+      asked.set(user, (asked.get(user) ?? 0) + 1)
+      return user === 'q1' && asked.get(user) > 1 ? 'yes!' : 'yes'
+    }
+    const files = appWith(`(await chat('Say yes.', question)).replace('!', '')`, { trials: 2 })
+    const repository = await passingRepository(files, model)
+    const { idsThatAre } = await repository.pullRequest(appCode(`(await chat('Say yes.', question))${ending}`))
+    expect(idsThatAre('regressed')).toEqual(['c1'])
+  })
+
+  test('with one changed route, on a model that variations upset, hides no break', async () => {
+    const model = (request) => (isVaried(request) || request.system === 'Broken.' ? 'no' : 'yes')
+    const repository = await passingRepository(appWith(`chat('Say yes.', question)`), model)
+    const change = appCode(`(await chat(question === 'q1' ? 'Broken.' : 'Say yes.', question)) + ' '`)
+    expect((await repository.pullRequest(change)).idsThatAre('regressed')).toEqual(['c1'])
+  })
+})
+
 describe('embeddings, which cannot be varied, do not stop a confirmation behind a cache', () => {
   function model({ body, system, user }) {
     if (!body.input) return system + user === 'Broken.q1' ? 'no' : 'yes'

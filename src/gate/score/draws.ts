@@ -1,7 +1,7 @@
 import { SLOTS } from '../../core/answer.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Progress } from '../../core/outcome.js'
-import { isAskedBy, passes, type Side, type Trial } from '../../core/run.js'
+import { isAskedBy, type Side, scoredTrial, type Trial } from '../../core/run.js'
 import type { ChangedRow, Draw, RowFacts } from '../row.js'
 import { type Contender, runTrial } from './sides.js'
 import { type Slots, sharesModelCalls } from './trial.js'
@@ -31,7 +31,9 @@ export function freshDraws(onProgress?: (progress: Omit<Progress, 'dollars'>) =>
     const occurrence = occurrences.get(requests) ?? 0
     occurrences.set(requests, occurrence + 1)
     // What broke on the very answers that the base passed with is not the model's noise, so only the code runs again.
-    const replaysModel = passes(base?.trials[0]) && sharesModelCalls(base?.trials[0], head.trials[0])
+    const [before, now] = [scoredTrial(base), scoredTrial(head)]
+    const broke = before?.passed && now && (!now.passed || now.score < before.score)
+    const replaysModel = broke === true && sharesModelCalls(before, now)
     const inPairs: Partial<Slots> = { replays: (kind) => replaysModel && kind === 'captured' }
     // A repeat only looks for suspects, so it pays for no call that the change left alone, nor to judge an answer twice.
     const isShared = (_: unknown, asked: string) => isAskedBy(base?.trials[0], asked)

@@ -47,6 +47,17 @@ async function resultOf(side: Contender, { made, trial }: { made: Attempt; trial
   return { case: side.case, fingerprint: made.fingerprint, trials }
 }
 
+/** Changed code may treat the first reply as the base does, and break on that of a later trial. */
+async function partsLater({ trials }: Result, head: Contender, base: Contender): Promise<boolean> {
+  if (!head.variant.runsOwnCode || !passes(trials[0])) return false
+  const failed = trials.slice(0, base.trials).findIndex(fails)
+  if (failed < 0) return false
+  const [ofHead, ofBase] = await Promise.all(
+    [head, base].map((side) => attempt(side.variant, side.case, side.ledger, trialSlots(failed))),
+  )
+  return !ofBase?.failure && ofHead?.fingerprint !== ofBase?.fingerprint
+}
+
 const extractsOf = (side: Contender) => JSON.stringify([side.variant.extracts, side.case.extract?.definition])
 
 /**
@@ -65,7 +76,8 @@ export async function answerSides(
   const isAlike = base?.ledger === head.ledger && rawHead.fingerprint === rawBase?.fingerprint
   if (!base || !rawBase || (isAlike && extractsOf(base) === extractsOf(head))) {
     const result = await resultOf(head, await firstTrial(head, rawHead))
-    return { head: result, base: base && result, changed: false }
+    if (!base || !rawBase || !(await partsLater(result, head, base)))
+      return { head: result, base: base && result, changed: false }
   }
 
   const { extract } = base.case
