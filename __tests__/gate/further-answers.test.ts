@@ -40,6 +40,31 @@ const appCode = (code) => ({
   'app.mjs': `import { chat } from './client.mjs'\nexport default async ({ question }) => ${code}`,
 })
 
+describe('a provider that falters', () => {
+  test.each([
+    ['an outage', OUTAGE],
+    ['a spent quota', NO_QUOTA],
+  ])('%s in a repeat takes nothing from a pass', async (_, failure) => {
+    const model = (request) =>
+      isVaried(request) && request.system + request.user === `${REWORDED}q3` ? failure : 'yes'
+    const repository = await passingRepository(yesSuite(), model)
+    const { verdict, comment } = await repository.pullRequest({ 'prompt.md': REWORDED })
+    expect(verdict).toBe('pass')
+    expect(comment).toContain('only some of the time')
+  })
+
+  test('an outage in the probes is not taken for an upset model', async () => {
+    let outages = 0
+    function model(request) {
+      const { system, user } = request
+      if (user === 'q0') return (isVaried(request) ? coin(request, 0.8) : system === SOUND) ? 'yes' : 'no'
+      return isVaried(request) && outages++ < 10 ? OUTAGE : 'yes'
+    }
+    const repository = await passingRepository(yesSuite({ cases: 40 }), model)
+    expect((await repository.pullRequest({ 'prompt.md': REWORDED })).verdict).toBe('pass')
+  })
+})
+
 describe('repeats', () => {
   test.each([
     ['changes', (request) => (isVaried(request) ? JSON.stringify(request.body) : 'same'), 40, 'answered twice'],
