@@ -65,6 +65,43 @@ describe('a provider that falters', () => {
   })
 })
 
+describe('a move to another model', () => {
+  test('passes when only the new one is upset by variations, and still names a break', async () => {
+    const model = (request) => {
+      const { body, user } = request
+      return body.model !== 'test-model' && (isVaried(request) || body.model + user === 'worseq1') ? 'no' : 'yes'
+    }
+    const repository = await passingRepository(yesSuite({ cases: 10 }), model)
+    expect((await repository.pullRequest(onModel('openai:next', 10))).verdict).toBe('pass')
+    expect((await repository.pullRequest(onModel('openai:worse', 10))).idsThatAre('regressed')).toEqual(['c1'])
+  })
+
+  test('a retired base with no steady case is not taken for an upset one', async () => {
+    let isRetired = false
+    function model(request) {
+      if (request.body.model === 'test-model') return isRetired ? RETIRED : 'yes'
+      return isVaried(request) ? 'yes' : 'no'
+    }
+    const repository = await passingRepository(yesSuite({ cases: 1 }), model)
+    isRetired = true
+    const { verdict, comment } = await repository.pullRequest(onModel('openai:next', 1))
+    expect(verdict).toBe('pass')
+    expect(comment).not.toContain('Small variations')
+  })
+
+  test('from a retired base, a green comment does not claim to catch a case that fails half the time', async () => {
+    let [isRetired, asked] = [false, 0]
+    function model({ body, user }) {
+      if (body.model === 'test-model') return isRetired ? RETIRED : 'yes'
+      return user === 'q3' && asked++ % 3 > 0 ? 'no' : 'yes'
+    }
+    const repository = await passingRepository(yesSuite({ cases: 10 }), model)
+    isRetired = true
+    const { verdict, result } = await repository.pullRequest(onModel('openai:next', 10))
+    expect([verdict, result.blindSpot]).toEqual(['pass', expect.stringContaining('only some of the time')])
+  })
+})
+
 describe('repeats', () => {
   test.each([
     ['changes', (request) => (isVaried(request) ? JSON.stringify(request.body) : 'same'), 40, 'answered twice'],
@@ -170,5 +207,26 @@ describe('embeddings, which cannot be varied, do not stop a confirmation behind 
     expect(idsThatAre('regressed')).toEqual(['c1'])
     const retried = await again()
     expect([retried.verdict, retried.result.calls.made]).toEqual(['fail', 0])
+  })
+})
+
+describe('what a pass could have missed', () => {
+  test('is not put down to unchanged requests when some could not be compared', async () => {
+    const suites = [
+      answered(rows(2, 'a', { ...solid, changed: false })),
+      answered([row({ head: true })], { noBase: 'Gone.' }),
+    ]
+    const { verdict, blindSpot } = await judge(suites)
+    expect([verdict, blindSpot]).toEqual(['pass', expect.stringContaining('answered once')])
+  })
+
+  test('does not speak for cases that were answered more often, or not at all', async () => {
+    const thrice = [true, true, true]
+    const cases = [row({ id: 'a', base: thrice, head: thrice }), row({ id: 'b', base: false, head: true })]
+    expect((await judge(answered(cases))).blindSpot).toMatch(
+      /^Each changed case that still passes was answered 3 times/,
+    )
+    const uneven = [cases[0], row({ id: 'c', base: [true, true], head: [true, true] })]
+    expect((await judge(answered(uneven))).blindSpot).toContain('answered at least twice')
   })
 })
