@@ -15,7 +15,8 @@ function sticky({ body }) {
   if (question === 'q5' && promptIn(body).includes('Broken')) return 'no'
   if (!['q0', 'q1', 'q2'].includes(question)) return 'yes'
   if (isExact(body)) return promptIn(body) === SOUND ? 'yes' : 'no'
-  return hash('sha256', JSON.stringify(body.messages), 'buffer')[0] < 200 ? 'yes' : 'no'
+  // Both sides alike, since the variations depend on the server's port.
+  return hash('sha256', body.messages[1].content, 'buffer')[0] < 200 ? 'yes' : 'no'
 }
 
 /** A gateway that keeps every reply under `keyOf` its request, and says when it serves one again. */
@@ -37,7 +38,8 @@ describe.each([
   test('borderline cases that a harmless edit tips stay green, and a solid case that breaks is named', async () => {
     const repository = await passingRepository(yesSuite({ cases: 80 }), model())
     const harmless = await repository.pullRequest({ 'prompt.md': REWORDED })
-    expect([harmless.verdict, harmless.idsThatAre('flaky')]).toEqual(['pass', ['c0', 'c1', 'c2']])
+    const cleared = [...harmless.idsThatAre('flaky'), ...harmless.idsThatAre('drifted')].sort()
+    expect([harmless.verdict, cleared]).toEqual(['pass', ['c0', 'c1', 'c2']])
     const broken = await repository.pullRequest({ 'prompt.md': 'Broken.' })
     expect([broken.verdict, broken.idsThatAre('regressed')]).toEqual(['fail', ['c5']])
   })
@@ -136,4 +138,13 @@ describe('when few cases changed', () => {
     expect(comment).toMatch(/^\+ no$/m)
     expect(comment).not.toContain('could have been missed')
   })
+})
+
+test('a suite of one borderline case is not taken for a model that variations upset', async () => {
+  const halfTheTime = ({ body }) => {
+    if (isExact(body)) return promptIn(body) === SOUND ? 'yes' : 'no'
+    return hash('sha256', body.messages[1].content, 'buffer')[0] < 160 ? 'yes' : 'no'
+  }
+  const repository = await passingRepository(yesSuite({ cases: 1 }), halfTheTime)
+  expect((await repository.pullRequest({ 'prompt.md': REWORDED })).verdict).toBe('pass')
 })

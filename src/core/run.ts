@@ -1,4 +1,4 @@
-import type { StoredAnswer } from './answer.js'
+import type { Answer, StoredAnswer } from './answer.js'
 import type { Case, CheckResult } from './case.js'
 import type { Failure, Location } from './errors.js'
 import type { ModelCall } from './request.js'
@@ -14,11 +14,22 @@ export interface Score {
   label?: 'truncated' | 'refused' | 'filtered' | 'empty'
 }
 
+export interface UsedAnswer {
+  fingerprint: string
+  /** A recorded answer has no stored form. */
+  stored?: StoredAnswer
+  /** What it cost, which a holdout case's stored form hides. */
+  bill?: Pick<Answer, 'cost' | 'usage' | 'captured'>
+  /** For a fresh answer: the header by which a gateway said that it came from a cache. */
+  cachedBy?: string
+  isJudges?: true
+}
+
 interface Asked {
   /** After an error, the calls that were answered. */
   events: ModelCall[]
-  /** Every answer that it rests on, those of judges too. A recorded one has no stored form. */
-  answers: { fingerprint: string; stored?: StoredAnswer; cachedBy?: string; isJudges?: true }[]
+  /** Every answer that it rests on, those of judges too. */
+  answers: UsedAnswer[]
 }
 
 export interface ScoredTrial extends Score, Asked {

@@ -1,8 +1,7 @@
 import { isAllCaptured } from '../../core/answer.js'
-import { cacheBehind, fails, isAskedBy, passes, type ScoredTrial, type Trial } from '../../core/run.js'
+import { cacheBehind, fails, isAskedBy, passes, type ScoredTrial, type Trial, type UsedAnswer } from '../../core/run.js'
 import type { RepeatBudget } from '../../core/suite.js'
 import { gatesAlone } from '../row.js'
-import type { Billed } from '../score/trial.js'
 import { type ChangedCase, isOutage, isSuspect } from './changed-case.js'
 
 /** Enough to see a case that fails half the time in 98 runs of 100. A larger budget gives more. */
@@ -11,20 +10,19 @@ const CALLS_PER_FURTHER_ANSWER = 10
 /** Dollars a token for a model of unknown price: as much as the dearest ones ask. */
 const DEAR = { input: 5e-6, output: 25e-6 }
 
-type Paid = Billed[]
+type Paid = UsedAnswer[]
 
 /** What a repeat of this trial pays for. A target whose model calls are all captured costs those, and nothing of its own. */
 function paidFor(trial: Trial, { row }: ChangedCase): Paid {
-  const isFree = ({ fingerprint, stored, bill, isJudges }: Billed) =>
-    !isJudges &&
-    (isAskedBy(row.base.trials[0], fingerprint) || bill?.isAllCaptured || (stored && isAllCaptured(stored)))
+  const isFree = ({ fingerprint, bill, isJudges }: UsedAnswer) =>
+    !isJudges && (isAskedBy(row.base.trials[0], fingerprint) || (bill && isAllCaptured(bill)))
   return trial.answers.filter((answer) => !isFree(answer))
 }
 
 const sum = <T>(items: readonly T[], of: (item: T) => number) => items.reduce((total, item) => total + of(item), 0)
 
 function dollarsOf(answers: Paid): number {
-  return sum(answers, ({ stored, bill = stored }) => {
+  return sum(answers, ({ bill }) => {
     const { input = 0, output = 0 } = bill?.usage ?? {}
     return bill?.cost ?? input * DEAR.input + output * DEAR.output
   })

@@ -7,6 +7,8 @@ import { CASES_TO_NAME, type StoppingRule } from './suspects.js'
 const STAKE = 0.6
 const STOP_BELOW = 0.2
 const FIRST_ROUND = 32
+/** Ties leave the evidence as it is, so a model that hardly varies would else be swept up to the cap. */
+const LEVEL = { pairs: 60, lead: 0.01 }
 
 /** Looks for a loss spread so thinly that no suspect shows it, when the screen hints at one. True when it finds one. */
 export async function sweep(cases: readonly ChangedCase[], fresh: FreshPairs, rule: StoppingRule): Promise<boolean> {
@@ -14,7 +16,7 @@ export async function sweep(cases: readonly ChangedCase[], fresh: FreshPairs, ru
   const variants = groupsBy(cases, ({ row }) => row.variant)
   const hinted = hintsAtDrop(cases) ? cases : variants.filter(hintsAtDrop).flat()
   let queue = shuffled(hinted.filter((changed) => changed.base.passed && isSolid(changed)))
-  let evidence = 1
+  let [evidence, drawn, lead] = [1, 0, 0]
 
   for (let size = FIRST_ROUND; queue.length > 0; size = Math.ceil(size * 1.5)) {
     const round = queue.slice(0, Math.max(0, Math.min(size, Math.floor((rule.maxCalls - fresh.calls) / 2))))
@@ -25,13 +27,16 @@ export async function sweep(cases: readonly ChangedCase[], fresh: FreshPairs, ru
     const pairs = await fresh.draw(round)
     for (const pair of pairs) {
       if (!pair?.base) continue
+      drawn++
+      lead += leadOf(pair)
       evidence *= 1 + STAKE * leadOf(pair)
       if (evidence >= rule.odds) {
         markLikeliest(hinted, { kind: 'drop' })
         return true
       }
     }
-    if (evidence < STOP_BELOW || pairs.includes(undefined)) break
+    const isLevel = drawn >= LEVEL.pairs && lead <= LEVEL.lead * drawn
+    if (evidence < STOP_BELOW || isLevel || pairs.includes(undefined)) break
     queue = queue.slice(round.length).concat(round.filter(isSolid))
   }
   return false

@@ -59,6 +59,11 @@ async function isUpset(cases: readonly ChangedCase[], fresh: FreshPairs): Promis
     first = await probe(side, 0, FIRST_PROBES)
   }
   const { lost, failures } = first
+  // A suspect may well be borderline, so as its own control it must fail every time.
+  if (steady.length === 0) {
+    const others = ALL_PROBES - FIRST_PROBES
+    return lost.length === FIRST_PROBES && (await probe(side, FIRST_PROBES, ALL_PROBES)).lost.length === others
+  }
   if (lost.length === FIRST_PROBES) return true
   if (lost.length > 0 || failures.some(({ kind }) => kind === 'transient')) {
     lost.push(...(await probe(side, FIRST_PROBES, ALL_PROBES)).lost)

@@ -5,7 +5,7 @@ import type { Case } from '../../core/case.js'
 import { CallError, ConfigError, type Failure } from '../../core/errors.js'
 import { digest, fingerprintOf } from '../../core/fingerprint.js'
 import type { Ask, ModelCall, Request, Transcript } from '../../core/request.js'
-import type { Trial } from '../../core/run.js'
+import type { Trial, UsedAnswer } from '../../core/run.js'
 import type { Variant } from '../../core/variant.js'
 import { costOf } from '../../providers/cost.js'
 
@@ -19,17 +19,8 @@ export interface Slots {
   replays?(kind: Request['kind'], fingerprint: string): boolean
 }
 
-/** An answer that a trial rests on. A holdout case's stored form hides what it cost, so `bill` says it. */
-export type Billed = Trial['answers'][number] & { bill?: Pick<Answer, 'cost' | 'usage'> & { isAllCaptured?: boolean } }
-
-function billOf(answer: Answer, { holdout }: Case): Billed['bill'] {
-  return holdout ? { cost: answer.cost, usage: answer.usage, isAllCaptured: isAllCaptured(answer) } : undefined
-}
-
-/** Encrypted calls are not opened, so each counts for an equal part of their target's bill. */
-function shareOf(bill: Billed['bill'], calls: number): Billed['bill'] {
-  if (!bill?.isAllCaptured) return undefined
-  const { cost, usage } = bill
+/** A holdout case's calls are encrypted and not opened, so each counts for an equal part of their target's bill. */
+function shareOf({ cost, usage }: Answer, calls: number): UsedAnswer['bill'] {
   return { cost: cost && cost / calls, usage: usage && { input: usage.input / calls, output: usage.output / calls } }
 }
 
@@ -81,11 +72,11 @@ function priced(request: Request, answer: Answer): Answer {
 
 export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, slots: Slots): Promise<Attempt> {
   const fingerprints: string[] = []
-  const answers: Billed[] = []
+  const answers: UsedAnswer[] = []
   const answered: ModelCall[] = []
   const slotOf = (kind: Request['kind'], fingerprint: string) =>
     slots.replays?.(kind, fingerprint) ? SLOTS.first : slots.calls
-  async function listedCall(fingerprint: string): Promise<Billed> {
+  async function listedCall(fingerprint: string): Promise<UsedAnswer> {
     const keep = (slot: string) => ledger.keep(answerKey(fingerprint, slot), testCase.holdout)
     const slot = slotOf('captured', fingerprint)
     const stored = await keep(slot)
@@ -102,14 +93,15 @@ export async function attempt(variant: Variant, testCase: Case, ledger: Ledger, 
     // A target's answer lists its calls, also when it is reused and they are not made.
     const { calls = [], whileLoading = [] } = answer.captured ?? {}
     const listed = await Promise.all([...calls, ...whileLoading].map(listedCall))
-    const bill = billOf(answer, testCase)
     if (request.kind !== 'captured' || !request.inTarget) {
       // Its calls tell which of them a cache answered, unless they are encrypted.
       const isTold = listed.length > 0 && listed.every(({ stored }) => stored && stored.stop !== 'encrypted')
       const cachedBy = isTold ? undefined : cacheOf(answer, slot)
-      answers.push({ fingerprint, stored: ledger.used.get(key), cachedBy, bill })
+      answers.push({ fingerprint, stored: ledger.used.get(key), cachedBy, bill: answer })
     }
-    answers.push(...listed.map((call) => ({ ...call, bill: shareOf(bill, listed.length) })))
+    answers.push(
+      ...listed.map((call) => ({ ...call, bill: testCase.holdout ? shareOf(answer, listed.length) : call.stored })),
+    )
     answered.push({ name: String(answered.length + 1), request, answer, output: answer.text })
     return answer
   }
@@ -144,7 +136,7 @@ export async function extracted(made: Attempt, { extract }: Variant, testCase: C
 /** `rules` is the case whose checks apply, which on the base side is the head's. */
 export async function score(made: Attempt, rules: Case, ledger: Ledger, slots: Slots): Promise<Trial> {
   const { events, missing, failure } = made
-  let answers: Billed[] = made.answers
+  let { answers } = made
   const answer = events.at(-1)?.answer
   if (failure || !answer)
     return { kind: 'error', events, answers, failure: failure ?? { kind: 'rejected', message: 'No answer.' } }
@@ -154,8 +146,8 @@ export async function score(made: Attempt, rules: Case, ledger: Ledger, slots: S
     const slot = isSettled(request, slots) ? SLOTS.first : slots.judges
     const key = answerKey(fingerprint, slot)
     const judgement = await ledger.answer(key, asSent(request, rules, slot, slots), true, objection)
-    const [stored, cachedBy, bill] = [ledger.used.get(key), cacheOf(judgement, slot), billOf(judgement, rules)]
-    answers = [...answers, { fingerprint, stored, cachedBy, bill, isJudges: true }]
+    const cachedBy = cacheOf(judgement, slot)
+    answers = [...answers, { fingerprint, stored: ledger.used.get(key), cachedBy, bill: judgement, isJudges: true }]
     return judgement
   }
   try {

@@ -29,7 +29,7 @@ const FOLDS: [Change, string, string, string?][] = [
     'Worse on the first trial. The verdict or the cap on fresh calls was reached first.',
   ],
   ['flaky', 'flaky case', 'flaky cases', 'Worse on the first trial, but fresh calls did not bear that out.'],
-  ['drifted', 'drifted case', 'drifted cases', 'Passed before, and fails on the base today as well.'],
+  ['drifted', 'drifted case', 'drifted cases', 'Passed before, and fails on the base too in fresh calls.'],
   ['fixed', 'fixed case', 'fixed cases'],
   ['changed', 'output changed, with the same result', 'outputs changed, with the same result'],
 ]
