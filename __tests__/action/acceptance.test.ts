@@ -162,3 +162,31 @@ test('the job of a push that was still queued when the label came takes nothing 
   expect((await run(queued)).code).toBe(0)
   expect((await run(pull.enqueue())).code).toBe(0)
 })
+
+describe('an old job takes no newer acceptance back', () => {
+  test('when its head is out of date', async () => {
+    const { run, pull, opened } = await failingPullRequest()
+    pull.push({ 'README.md': 'Docs' })
+    expect((await run(pull.label(ACCEPT))).code).toBe(0)
+    await run(opened)
+    expect((await run(pull.enqueue())).code).toBe(0)
+  })
+
+  test.each([/pulls\/\d+$/, /events$/, /activity$/, /permission$/])('when it cannot read %s', async (refused) => {
+    const { github, run, pull, opened } = await failingPullRequest()
+    expect((await run(pull.label(ACCEPT))).code).toBe(0)
+    github.api.intercept = ({ path }) => (refused.test(path) ? { status: 403, body: { message: 'No' } } : undefined)
+    await run(opened)
+    github.api.intercept = undefined
+    expect((await run(pull.enqueue())).code).toBe(0)
+  })
+})
+
+test('a removal counts in its own job, and in the merge queue, though the API could not confirm it', async () => {
+  const { github, run, pull } = await failingPullRequest()
+  expect((await run(pull.label(ACCEPT))).code).toBe(0)
+  github.api.intercept = ({ path }) => (/pulls\/\d+$/.test(path) ? { status: 403, body: { message: 'No' } } : undefined)
+  expect((await run(pull.unlabel(ACCEPT))).code).toBe(1)
+  github.api.intercept = undefined
+  expect((await run(pull.enqueue())).code).toBe(1)
+})

@@ -1,9 +1,12 @@
-/** The adding of a label to a pull request's present head. */
+/** The last adding of a label that is on a pull request. */
 export interface Labelling {
   by: string
   /** Milliseconds since the epoch. */
   at: number
-  mayWrite: boolean
+  /** Undefined where the API does not tell. */
+  mayWrite?: boolean
+  /** The API shows that it came after this head was pushed, and that no other has been since. */
+  isForHead: boolean
 }
 
 interface PullRequest {
@@ -18,8 +21,8 @@ interface PullRequest {
   labels: string[]
   /** This event added the label, and `by` is a verified maintainer. */
   labelled?: { label: string; by: string }
-  /** For a label that an earlier event added. Never rejects. */
-  labellingOf?(label: string): Promise<Labelling | undefined>
+  /** Asks the API, for a label that this event did not add. Undefined where it does not tell. Never rejects. */
+  labellingOf?(label: string): Promise<Labelling | 'absent' | undefined>
   /** A fork: its own run has no secrets, and a refused write is expected. */
   readOnly: boolean
   /** Its own run gets the workflow's `permissions`, but only Dependabot's secrets. */

@@ -30,8 +30,7 @@ async function pushedAt(api: Api, { head }: PullRequest): Promise<number | undef
 
 /**
  * Who added a label, for a run that is not the label's own: GitHub drops a pending run when another event comes, and a
- * fork's run can store nothing. A writer's counts only when the API shows that it came after the last push. Anyone
- * else's counts against the label whenever it came, as the writer's label must have been taken off before.
+ * fork's run can store nothing.
  */
 export async function labellingOf(
   job: Job,
@@ -43,6 +42,6 @@ export async function labellingOf(
   if (!labelling) return undefined
   const { by, at, moved } = labelling
   const doubt = await doubtAboutLabeller(job, api, by)
-  if (doubt) return doubt.denied ? { by, at, mayWrite: false } : undefined
-  return !moved && pushed !== undefined && pushed < at ? { by, at, mayWrite: true } : undefined
+  const mayWrite = doubt && !doubt.denied ? undefined : !doubt
+  return { by, at, mayWrite, isForHead: !moved && pushed !== undefined && pushed < at }
 }

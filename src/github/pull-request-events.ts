@@ -33,22 +33,17 @@ function checkTask(job: Job, api: Api, pull: PullRequest, circumstances: EventFa
       stacked: Boolean(pull.stack),
       labels,
       labelled,
-      labellingOf: async (label) =>
-        labels.includes(label) || (await hasLabelNow(api, pull, label))
-          ? labellingOf(job, api, pull, label)
-          : undefined,
+      async labellingOf(label) {
+        // The events may lag behind a removal, so the pull request itself is asked.
+        const now = labels.includes(label) ? labels : await readPullRequest(api, number).then(labelsOf, () => undefined)
+        return now && (now.includes(label) ? labellingOf(job, api, pull, label) : 'absent')
+      },
       readOnly: fork,
       byDependabot: outsider && !fork,
       asData,
     },
     head: { number, commit: head.sha, readOnly: fork && !asData, approved: asData?.approved ?? false },
   }
-}
-
-/** The events may lag behind a removal, so the pull request itself is asked. */
-async function hasLabelNow(api: Api, { number }: PullRequest, label: string): Promise<boolean> {
-  const labels = await readPullRequest(api, number).then(labelsOf, (): string[] => [])
-  return labels.includes(label)
 }
 
 const isFork = ({ head, base }: PullRequest) => !head.repo || head.repo.full_name !== base.repo?.full_name
@@ -130,6 +125,6 @@ export async function workflowRunTask(job: Job, api: Api, payload: Payload): Pro
   const outsider = isOutsider(pull, [job.actor, run.actor?.login])
   const asked = labelsOf(pull).includes(RUN_LABEL) ? await labellingOf(job, api, pull, RUN_LABEL) : undefined
   // Only in a run that the labeller set off. The author could else start any number, each with a new cap on cost.
-  const approved = !outsider || (asked?.mayWrite === true && asked.by === run.actor?.login)
+  const approved = !outsider || (asked?.mayWrite === true && asked.isForHead && asked.by === run.actor?.login)
   return checkTask(job, api, pull, { outsider, asData: { approved } })
 }

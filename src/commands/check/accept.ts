@@ -24,14 +24,18 @@ export async function readLabels(
   const isOn = subject.labels?.includes(label)
   const own = isOn && pull?.labelled?.label === label ? pull.labelled : undefined
   // An event's labels may be older than a stored acceptance, so they alone do not take one back.
-  const earlier = !own && (isOn || standing) ? await pull?.labellingOf?.(label) : undefined
+  const now = !own && (isOn || standing) ? await pull?.labellingOf?.(label) : undefined
+  const last = now === 'absent' ? undefined : now
   // The label was added after all that is stored, so its own run stored nothing, and this one acts in its place.
-  const missed = earlier && earlier.at > (standing?.at ?? 0) ? earlier : undefined
-  if ((isOn === false && !earlier?.mayWrite) || missed?.mayWrite === false) {
-    const toStore: Acceptance | undefined = standing && { ...standing, at: session.startedAt, withdrawn: true }
-    return { offered: undefined, settle: () => ({ toStore }) }
+  const isNewer = last !== undefined && last.at > (standing?.at ?? 0)
+  if (!last?.mayWrite && (isOn === false || (isNewer && last.mayWrite === false))) {
+    // Where someone else added the label, the writer's must have been taken off before. A merge group's labels are fresh.
+    const isKnown = !pull || now === 'absent' || isNewer || last?.mayWrite === false
+    const withdrawn: Acceptance | undefined = standing && { ...standing, at: session.startedAt, withdrawn: true }
+    return { offered: undefined, settle: () => ({ toStore: isKnown ? withdrawn : undefined }) }
   }
 
+  const missed = isNewer && last.mayWrite && last.isForHead ? last : undefined
   const labelled = own ?? missed
   const by = (labelled ?? standing)?.by
   return {
