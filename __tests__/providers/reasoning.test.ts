@@ -53,6 +53,9 @@ test.each([
 test.each([
   ['<|channel|>analysis<|message|>It could be yes', { text: '', reasoning: 'It could be yes' }],
   ['Well.\n<think>Hm.</think>\nYes', { text: 'Well.\nYes', reasoning: 'Hm.' }],
+  ['Let me think: <think>Hm</think> Yes', { text: 'Let me think: Yes', reasoning: 'Hm' }],
+  ['OK. I’ll work it out:\n<think>Hm.</think>\nYes', { text: 'OK. I’ll work it out:\nYes', reasoning: 'Hm.' }],
+  ['**Reasoning:**\n<think>Hm.</think>\nYes', { text: '**Reasoning:**\nYes', reasoning: 'Hm.' }],
   ['Well. <think>Hm.</think> Yes', { text: 'Well. Yes', reasoning: 'Hm.' }],
   ['Well.<think>Hm</think> Yes', { text: 'Well. Yes', reasoning: 'Hm' }],
   ['It is <think>Or late?</think> lost', { text: 'It is lost', reasoning: 'Or late?' }],
@@ -72,6 +75,8 @@ test.each([
   '{"tag":"a </think> b"}',
   'Wrap it in <think> and </think>.',
   'Reply in two parts:\n\n<think>Your reasoning.</think>\nYour answer.',
+  'Let me think. R1 writes:\n<think>Two and two.</think>\n4',
+  'This is how it marks its reasoning:\n<think>Two and two.</think>\n4',
   'Here is an example.\n<think>\nTwo and two.\n</think>\n4',
   'Models write <think>...</think> Before they answer',
   'Use re.sub(r"<think>.*?</think>", "", text)',

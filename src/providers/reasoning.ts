@@ -69,9 +69,16 @@ function isQuoted(before: string): boolean {
 const namesMarker = (before: string, after: string): boolean =>
   IN_SENTENCE.test(lastLine(before)) && /^( [\p{Ll}(]|[.,;:)*?]|$)/u.test(after)
 
+/** As in "Let me think:" and "**My reasoning:**", where the model speaks of what it is about to do itself. */
+const OWN_THOUGHT =
+  /\b(let(['’]s| me| us)|I(['’]ll| will| need to| should))( \w+)? (think|reason|work|check|consider|analy[sz]e|figure|see|break)\b[^.!?]*$|(^[#*_ ]*|\bmy )(thinking|reasoning|analysis|thoughts?|thought process)[*_]*:[*_]*$/i
+const LEAD_IN_CHARACTERS = 200
+
 /** Whether a pair is shown and not used: the answer announces it, or has it in a sentence with no sentence inside. */
 function showsPair(before: string, inside: string): boolean {
-  if (/:[*_]*$|\b(example|format|like this)\b/i.test(lastLine(before.trimEnd()))) return true
+  const leadIn = lastLine(before.trimEnd())
+  if (/\b(example|format|like this)\b/i.test(leadIn)) return true
+  if (/:[*_]*$/.test(leadIn)) return !OWN_THOUGHT.test(leadIn.slice(-LEAD_IN_CHARACTERS))
   return IN_SENTENCE.test(lastLine(before)) && !/([\p{L}\d][.!?。]|\n) ?$/u.test(inside)
 }
 
