@@ -105,6 +105,16 @@ test('only a .txt file splits, at a line of just three dashes, and says so', asy
   expect(project.warnings.join()).toContain('p.txt is split into 2 prompts')
 })
 
+test.each([
+  ['p.yaml', '- role: user\n  content: fix #bug {{q}}', 'a'],
+  ['p.yaml', '- role: user\n{% if q %}\n  content: fix #bug\n{% endif %}', 'a'],
+  ['p.txt', '- role: user\n  content: {{q}}', 'fix #bug'],
+])('a chat prompt in %s that YAML may have cut draws a warning: %j', async (file, text, q) => {
+  const settings = { prompts: [file], providers: ['openai:m'], tests: [{ vars: { q }, assert: [{ type: 'is-json' }] }] }
+  const project = await load({ ...config(settings), [file]: text })
+  expect(project.warnings).toEqual([expect.stringMatching(`^${file}.*YAML drops the line`)])
+})
+
 test('an assert-set can be negated', async () => {
   const set = { type: 'not-assert-set', assert: ['a', 'b'].map((value) => ({ type: 'contains', value })) }
   const [testCase] = (await load(config(asserting(set)))).suites[0].cases

@@ -9,6 +9,7 @@ import { isListed, type NamedPrompt } from './names.js'
 import { callPromptFunction, compilePrompt } from './prompts/prompt-text.js'
 import { returnedSettings, whileRunning } from './prompts/returned-settings.js'
 import { aroundCalls } from './providers/around-calls.js'
+import { vetYamlMessages } from './providers/chat.js'
 import { providerExtract, readTransform } from './providers/outputs.js'
 import type { Provider, ProviderCaller } from './providers/provider.js'
 import { knownAnswer, readProviders } from './providers/providers.js'
@@ -66,7 +67,13 @@ export async function buildVariant(pairing: VariantSource, cases: Case[], readin
       return { caller: await callerFor(calling), template: code ? undefined : await compilePrompt(text, at, reading) }
     })
   const callers = new Set<ProviderCaller>()
-  for (const calling of cases.filter(appliesTo).map(callingOf)) callers.add((await wayFor(calling)).caller)
+  const mayBeYaml = prompt.text.includes('- role:')
+  for (const testCase of cases.filter(appliesTo)) {
+    const { caller, template } = await wayFor(callingOf(testCase))
+    callers.add(caller)
+    if (mayBeYaml && template && caller.kind === 'model' && caller.model?.api !== 'messages')
+      vetYamlMessages(() => template.render(testCase), location, reading.config.sources.doubts.doubt)
+  }
   const [first = await callerFor({})] = callers
 
   const configured = new Map<string, Promise<ProviderCaller>>()

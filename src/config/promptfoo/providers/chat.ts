@@ -2,6 +2,7 @@ import { ConfigError, type Location, onConfigError } from '../../../core/errors.
 import type { Message } from '../../../core/request.js'
 import { isJsonObject, type Json, parseJson } from '../../../text/json.js'
 import { toMessage } from '../../native/variants/messages.js'
+import type { Doubt } from '../../sources/doubts.js'
 import { located } from '../../sources/located.js'
 import { parseYaml } from '../../sources/yaml.js'
 
@@ -27,12 +28,22 @@ function jsonMessages(prompt: string, location: Location): Message[] | undefined
   return listedMessages(list, location)
 }
 
-function yamlMessages(prompt: string, location: Location): Message[] | undefined {
+function yamlMessages(prompt: string, location: Location, doubt?: Doubt): Message[] | undefined {
   if (!/^\s*- role:/.test(prompt)) return undefined
-  const read = () => listedMessages(parseYaml(prompt, location.file).value, location)
+  // A line of the rendered text is no line of the file.
+  const atPrompt: Doubt = (problem) => doubt?.(`once its variables are in, ${problem}`, location)
+  const read = () => listedMessages(parseYaml(prompt, location.file, atPrompt).value, location)
   return onConfigError(read, ({ problem }) => {
     throw new ConfigError(`once its variables are in, ${problem}`, location)
   })
+}
+
+/** Warnings are gathered at load, before any request is made. Errors are left to the request. */
+export function vetYamlMessages(render: () => string, location: Location, doubt: Doubt): void {
+  onConfigError(
+    () => yamlMessages(render(), location, doubt),
+    () => undefined,
+  )
 }
 
 /** A rendered prompt is a list of messages in JSON or YAML, or else one user's message. */
