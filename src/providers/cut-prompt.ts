@@ -1,5 +1,5 @@
 import type { Usage } from '../core/answer.js'
-import type { JsonObject } from '../text/json.js'
+import { isJsonObject, type Json, type JsonObject } from '../text/json.js'
 import { joinParts } from './formats/wire-format.js'
 import type { WireRequest } from './wire-request.js'
 
@@ -10,13 +10,20 @@ const MARGIN = 0.9
 /** A shorter prompt fits any context in use, and a gap would be the chat template's doing. */
 const FEWEST_TOKENS = 500
 
+function contentsOf(request: WireRequest): (Json | undefined)[] {
+  if (request.kind === 'model') return request.messages.map(({ content }) => content)
+  if (request.kind === 'embedding') return [request.input]
+  const { messages, input } = request.body
+  return [messages ?? input].flat().map((item) => (isJsonObject(item) ? item.content : item))
+}
+
 /** Ollama cuts a prompt that exceeds its context, and shows that only in its count of tokens. Says so when it has. */
 export function cutPrompt(request: WireRequest, body: JsonObject, usage: Usage | undefined): string | undefined {
-  if (request.kind === 'captured') return undefined
   if (!usage?.input || (request.model.provider !== 'ollama' && body.system_fingerprint !== 'fp_ollama'))
     return undefined
-  const contents = request.kind === 'model' ? request.messages.map(({ content }) => content) : [request.input]
-  const text = contents.map((content) => (typeof content === 'string' ? content : joinParts(content, 'text'))).join(' ')
+  const text = contentsOf(request)
+    .map((content) => (typeof content === 'string' ? content : joinParts(content, 'text')))
+    .join(' ')
   const least = Math.floor((text.match(PIECE)?.length ?? 0) * MARGIN)
   if (least < FEWEST_TOKENS || usage.input >= least) return undefined
   return (
