@@ -8,7 +8,7 @@ import { openCapture } from '../../src/capture/capture.js'
 import { fingerprintOf } from '../../src/core/fingerprint.js'
 import { findSecrets } from '../../src/secrets/mask.js'
 import { python } from '../code/support.js'
-import { modelServer } from '../support/model-server.js'
+import { completion, modelServer } from '../support/model-server.js'
 import { cleanEnvironment, temporaryFolder } from '../support/project.js'
 import { replyTo } from './replies.js'
 
@@ -150,4 +150,34 @@ for case in ("a/é", "b"):
     ['http', 'pool b'],
     ["nobody's"],
   ])
+})
+
+test('a prompt that Ollama has cut is an error for the case', async () => {
+  const usage = { prompt_tokens: 2050, completion_tokens: 1 }
+  const model = await modelServer(() => ({ body: completion('Yes', { system_fingerprint: 'fp_ollama', usage }) }))
+  const { capture, post } = await capturing(model.env)
+  const ask = (times) => {
+    const content = 'The parcel left the depot on Monday, late. '.repeat(times)
+    return post('/chat/completions', { model: 'm', messages: [{ role: 'user', content }] })
+  }
+  expect([(await ask(150)).status, (await ask(1200)).status]).toEqual([200, 400])
+  expect((await capture.take('a')).failure?.message).toMatch(/read only 2050 tokens.*OLLAMA_CONTEXT_LENGTH/)
+})
+
+test("a target's stored answer and its calls are not copied on with what has since become a secret", async () => {
+  const old = { text: '', stop: 'end', latencyMs: 1, at: 1 }
+  const toolCalls = [{ name: 'login', arguments: { password: SECRET } }]
+  const stored = new Map([
+    ['target:0', { ...old, captured: { calls: ['guilty', 'clean'], toolCalls } }],
+    ['guilty:0', { ...old, toolCalls }],
+    ['clean:0', old],
+  ])
+  const ledger = createLedger(undefined, createSealing(findSecrets({ DATABASE_PASSWORD: SECRET })), {
+    stored: [stored],
+  })
+  const answer = await ledger.answer('target:0', { kind: 'target', target: { fingerprint: 'a' }, input: {} }, false)
+  expect(answer.captured.toolCalls).toEqual(toolCalls)
+  for (const key of ['guilty:0', 'clean:0']) await ledger.keep(key, false)
+  expect([...ledger.used.keys()]).toEqual(['target:0', 'clean:0'])
+  expect(JSON.stringify([...ledger.used])).not.toContain(SECRET)
 })

@@ -129,8 +129,9 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
       let stored = used.get(key)
       for (const source of [...sources.stored, sources.lastResort]) stored ??= source?.get(key)
       if (!belongsToFreshPair(key)) stored ??= await sources.elsewhere?.(key)
-      // The case may have been held out since, and without the request its answer cannot be encrypted.
-      if (stored && !used.has(key) && (!confidential || stored.stop === 'encrypted')) used.set(key, stored)
+      if (!stored || used.has(key)) return used.get(key)
+      // The case may have been held out since, or a value become a secret, and without the request it cannot be sealed anew.
+      if (stored.stop === 'encrypted' || (!confidential && sealing.isSealed(stored))) used.set(key, stored)
       return used.get(key)
     },
     recall(key, request) {

@@ -13,6 +13,8 @@ export interface Sealing {
   seal(answer: Answer, request: Request): StoredAnswer
   /** Undefined when the answer cannot be made whole again, and so must not be scored; with `makesDo`, it keeps its masks. */
   open(stored: StoredAnswer, request: Request, makesDo?: boolean): Answer | undefined
+  /** Whether it shows nothing that is a secret now, and so may be stored again unopened. */
+  isSealed(stored: StoredAnswer): boolean
   /** The secrets that answers have held. */
   met: ReadonlySet<string>
   /** The stored answers that went unused because their secrets could not be filled in. */
@@ -75,6 +77,8 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
       })
       if (text === answer.text || text === answer.reasoning || answer.reply?.texts.includes(text))
         found.push(...quotesIn(rest, sent))
+      // A check's words about the calls behind this answer, which were sealed before it.
+      else if (text === answer.captured?.toolFault) found.push(...quotesIn(rest, [...met]))
       let [kept, end] = ['', 0]
       for (const [at, secret] of found.sort(([a], [b]) => a - b)) {
         hidden.push([place, at, secret.length, nameOf(secret)])
@@ -93,7 +97,8 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
   const holdsOne = (member: unknown) => typeof member === 'string' && member.search(pattern) >= 0
 
   function seal(answer: Answer, request: Request): StoredAnswer {
-    const mayHoldOne = met.size > 0 || answer.toolCalls || answer.reply || Object.values(answer).some(holdsOne)
+    const nested = answer.toolCalls ?? answer.reply ?? answer.captured
+    const mayHoldOne = met.size > 0 || nested || Object.values(answer).some(holdsOne)
     const stored = mayHoldOne ? hide(answer, request) : answer
     return request.confidential ? encrypted(stored, request) : stored
   }
@@ -126,5 +131,14 @@ export function createSealing({ pattern, named, mask }: Secrets): Sealing {
     )
   }
 
-  return { seal, open, met, lapsed }
+  function isSealed({ hidden: _, ...shown }: StoredAnswer): boolean {
+    let isClean = true
+    mapTextsAndKeys(shown, (text) => {
+      isClean &&= !holdsOne(text)
+      return text
+    })
+    return isClean
+  }
+
+  return { seal, open, isSealed, met, lapsed }
 }
