@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { isWithin } from '../code/programs/head-paths.js'
-import { addressOf, isModelServer, isNearby, namedAddress } from '../code/tracing/servers.js'
+import { addressOf, isModelServer, namedAddress } from '../code/tracing/servers.js'
 import type { Environment } from '../core/environment.js'
 import { isLoopback, VENDORS } from '../providers/vendors.js'
 import type { Call } from './read-request.js'
+import { namedUrls } from './variables.js'
 
 /** Paths of calls that a model may answer, also in formats that are only passed on. */
 const MODEL_PATH =
@@ -11,6 +12,10 @@ const MODEL_PATH =
 
 /** What a model's server does for nothing. */
 const FREE_PATH = /(count_?tokens|input_tokens|tokenize|files|moderations|traces\/ingest|show)$/i
+
+/** Beyond the vendors that promptgate calls itself: services that answer with a model, and run no repository's code. */
+const MODEL_HOSTS =
+  /(^|\.)(groq\.com|deepseek\.com|mistral\.ai|together\.(xyz|ai)|fireworks\.ai|cerebras\.ai|sambanova\.ai|perplexity\.ai|deepinfra\.com|cohere\.(ai|com)|voyageai\.com|jina\.ai|moonshot\.(ai|cn)|minimax\.io|siliconflow\.(cn|com)|bigmodel\.cn|nebius\.(ai|com)|novita\.ai|portkey\.ai|helicone\.ai|([\w-]+-)?aiplatform\.googleapis\.com|(inference|models)\.ai\.azure\.com)$|^(api\.[xz]\.ai|dashscope[\w-]*\.aliyuncs\.com|router\.huggingface\.co|models\.github\.ai|integrate\.api\.nvidia\.com|gateway\.ai\.cloudflare\.com|ai-gateway\.vercel\.sh)$/
 
 /** What the hooks send our way, as `METHOD url` without the query. It reads the same in Python. */
 export function reroutedPattern(env: Environment): string {
@@ -29,11 +34,12 @@ export function mayBeBilled({ url, body }: Call, env: Environment): boolean {
 
 /**
  * An application may itself speak a model's format. Replaying its server's replies would hide every change to it, so a
- * server nearby counts as a model only when a vendor's variable names it, or its process is seen to run elsewhere.
+ * server counts as a model only when it is a known one, a variable names it, or its process is seen to run elsewhere.
  */
 export function mayServeRepository(url: URL, env: Environment, folders: string[]): boolean {
   const address = addressOf(url)
-  if (isModelServer(address, env) || !isNearby(address)) return false
+  const isNamed = namedUrls(env).some((named) => addressOf(named) === address)
+  if (isModelServer(address, env) || isNamed || MODEL_HOSTS.test(url.hostname)) return false
   const owners = isLoopback(url.href) ? listeners(Number(address.split(':').at(-1))) : []
   const isOurs = ({ cwd, command }: Listener) =>
     /docker-proxy|rootlessport/.test(command) || folders.some((one) => isWithin(one, cwd) || command.includes(one))

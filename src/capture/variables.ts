@@ -26,6 +26,10 @@ export function standInKeys(env: Environment): Environment {
   return keys.some((name) => readVariable(env, name)) ? {} : Object.fromEntries(keys.map((name) => [name, NO_KEY]))
 }
 
+/** The servers that the base-URL variables name. */
+export const namedUrls = (env: Environment): URL[] =>
+  Object.keys(BASE_URLS).flatMap((name) => URL.parse(readVariable(env, name) ?? '') ?? [])
+
 export function withoutProxy(env: Environment): Environment {
   if (!Object.keys(env).some((name) => /^(http|all)_proxy$/i.test(name) && env[name])) return {}
   const exempt = [env.no_proxy ?? env.NO_PROXY, '127.0.0.1'].filter(Boolean).join()
