@@ -27,6 +27,10 @@ const SHAPES: [CapturedRequest['format'], path: RegExp, field: RegExp][] = [
 ]
 const OF_ONE_HOP = /^(host|connection|keep-alive|content-length|transfer-encoding|te|upgrade|expect|proxy-.*)$/
 const CHANGE_ANSWERS = ['anthropic-beta', 'anthropic-version', 'openai-beta']
+/** Gateways pick the model or a stored prompt by such headers. Most others differ from call to call, or hold a key. */
+const ROUTING_HEADER = /model|deployment|^x-portkey-(config|provider)$|^helicone-(prompt|target)/
+const IN_ADDRESS = /^(alt|api-version)$/
+const CREDENTIAL = /(?<!port)key|token|secret|sig|^code$/i
 /** That of the vendors' own clients. */
 const TIMEOUT_MS = 600_000
 
@@ -71,13 +75,17 @@ export function requestReader(env: Environment): (call: Call) => CapturedRequest
     if (!name || isBound || nestsDeeperThan(MAX_ANSWER_DEPTH, body)) return undefined
 
     const baseUrl = url.origin + url.pathname.replace(path, '')
-    const settings = [...url.searchParams].filter(([key]) => key === 'alt' || key === 'api-version')
+    const settings = [...url.searchParams].filter(([key]) => IN_ADDRESS.test(key))
+    const routing = [
+      ...[...url.searchParams].filter(([key]) => !IN_ADDRESS.test(key) && !CREDENTIAL.test(key)),
+      ...Object.entries(headers).filter(([key]) => ROUTING_HEADER.test(key) && !CREDENTIAL.test(key)),
+    ]
     return {
       kind: 'captured',
       model: getOrCreate(models, `${format} ${baseUrl} ${name}`, () => modelAt(url, baseUrl, name, format)),
       format,
       url: `${url.origin}${url.pathname}${settings.length > 0 ? `?${new URLSearchParams(settings)}` : ''}`,
-      settings: CHANGE_ANSWERS.map((header) => headers[header] ?? '').join(' '),
+      settings: [...CHANGE_ANSWERS.map((header) => headers[header] ?? ''), ...routing.sort()].join(' '),
       body,
       repeat: 0,
       outgoing: (sent) => ({
