@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs'
 import { relative, sep } from 'node:path'
 import type { Trace } from '../../core/code.js'
 import { onConfigError } from '../../core/errors.js'
@@ -5,6 +6,15 @@ import type { Files } from '../../core/files.js'
 import { digest } from '../../core/fingerprint.js'
 import { getOrCreate, once } from '../../primitives/scheduling.js'
 import { isWithin } from '../programs/head-paths.js'
+
+/** Git knows a file by its real path, and the code may reach it through a linked folder or a workspace's link. */
+function behindLinks(path: string): string {
+  try {
+    return realpathSync.native(path)
+  } catch {
+    return path
+  }
+}
 
 /** The repository's files that some processes have read. `patterns` are those that `depends-on` lists. */
 export function loadedFiles(files: Files, patterns: string[]) {
@@ -25,7 +35,8 @@ export function loadedFiles(files: Files, patterns: string[]) {
     for (const [trace, known] of traces) {
       const paths = trace.seen('read')
       traces.set(trace, paths.size)
-      for (const path of paths.size > known ? [...paths].slice(known) : []) {
+      const added = paths.size > known ? [...paths].slice(known) : []
+      for (const path of added.flatMap((one) => (isWithin(trace.root, one) ? [one, behindLinks(one)] : []))) {
         const name = isWithin(trace.root, path) ? relative(trace.root, path).replaceAll(sep, '/') : ''
         if (name && !/(^|\/)(node_modules|site-packages)\//.test(name)) read.add(name)
       }

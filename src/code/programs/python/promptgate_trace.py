@@ -28,6 +28,15 @@ def read(path: object) -> None:
     note("read", os.path.join(folder, name))
 
 
+def database_file(name: str) -> str:
+    """SQLite also takes a URI, which is the only way to open a file read-only."""
+    if not name.startswith("file:"):
+        return name
+    from urllib.parse import unquote, urlsplit
+
+    return unquote(urlsplit(name).path)
+
+
 def ran(words: object, env: object) -> None:
     command = " ".join(map(os.fsdecode, words)) if isinstance(words, (list, tuple)) else str(words)
     # A program that is started without our variables reports nothing, whatever it is.
@@ -63,7 +72,9 @@ def see(event: str, args: tuple) -> None:
             read(args[0])
         elif event == "import":
             read(args[1])
-        elif event in ("sqlite3.connect", "ctypes.dlopen"):
+        elif event == "sqlite3.connect":
+            read(database_file(os.fsdecode(args[0])))
+        elif event == "ctypes.dlopen":
             read(args[0])
         elif event == "subprocess.Popen":
             ran(args[1], args[3])
