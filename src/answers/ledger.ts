@@ -3,6 +3,8 @@ import {
   type AnswerKey,
   belongsToFreshPair,
   isAllCaptured,
+  isInSlot,
+  SLOTS,
   type StoredAnswer,
   type StoredAnswers,
 } from '../core/answer.js'
@@ -74,9 +76,9 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
     objection?: ReplyCheck,
     makesDo = false,
   ) {
-    // It was no evidence, and the cache may have been turned off since.
-    if (stored?.cachedBy && belongsToFreshPair(key)) return undefined
     const opened = stored && sealing.open(stored, request, makesDo)
+    // It was no evidence, and the cache may have been turned off since.
+    if (opened?.cachedBy && belongsToFreshPair(key)) return undefined
     // An earlier version may have stored reasoning as part of the text.
     const answer = opened && withoutReasoning(opened, 'model' in request ? request.model : undefined)
     if (!stored || !answer || objection?.(answer) !== undefined) return undefined
@@ -103,6 +105,8 @@ export function createLedger(caller: Caller, sealing: Sealing, sources: AnswerSo
       throw new CallError('withheld', sources.withhold)
     }
     const answer = await (objection ? callUntilUsable(request, urgent, objection) : caller.call(request, urgent))
+    // A first answer may come from a cache. A fresh pair that replays this one must not pass for cached on that account.
+    if (request.kind === 'captured' && isInSlot(key, SLOTS.first)) answer.cachedBy = undefined
     if (isAllCaptured(answer) && !belongsToFreshPair(key)) planned--
     const stored = sealing.seal(answer, request)
     used.set(key, stored)

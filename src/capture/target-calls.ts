@@ -92,7 +92,7 @@ export async function withCalls(
     usage: answer.usage ?? (isWhole && answers.every((one) => one.usage) ? usage : undefined),
     cost: answer.cost ?? (isWhole && unpriced.length === 0 ? cost : undefined),
     model: answer.model ?? answers.at(-1)?.model,
-    cachedBy: answers.find(({ cachedBy }) => cachedBy)?.cachedBy,
+    cachedBy: [...events, ...loading].find(({ answer }) => answer.cachedBy)?.answer.cachedBy,
     captured: {
       calls: events.map(({ request }) => fingerprintOf(request)),
       whileLoading: loading.map(({ request }) => fingerprintOf(request)),
