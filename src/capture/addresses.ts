@@ -17,13 +17,20 @@ const FREE_PATH = /(count_?tokens|input_tokens|tokenize|files|moderations|traces
 const MODEL_HOSTS =
   /(^|\.)(groq\.com|deepseek\.com|mistral\.ai|together\.(xyz|ai)|fireworks\.ai|cerebras\.ai|sambanova\.ai|perplexity\.ai|deepinfra\.com|cohere\.(ai|com)|voyageai\.com|jina\.ai|moonshot\.(ai|cn)|minimax\.io|siliconflow\.(cn|com)|bigmodel\.cn|nebius\.(ai|com)|novita\.ai|portkey\.ai|helicone\.ai|([\w-]+-)?aiplatform\.googleapis\.com|(inference|models)\.ai\.azure\.com)$|^(api\.[xz]\.ai|dashscope[\w-]*\.aliyuncs\.com|router\.huggingface\.co|models\.github\.ai|integrate\.api\.nvidia\.com|gateway\.ai\.cloudflare\.com|ai-gateway\.vercel\.sh)$/
 
-/** What the hooks send our way, as `METHOD url` without the query. It reads the same in Python. */
+/** Where a path, and not the body, names the model. */
+const NAMES_MODEL = /\/(\w*[mM]odels?|deployments|endpoints)\//
+
+/**
+ * What the hooks send our way, as `METHOD url` without the query. It reads the same in Python. They add ` own` where the
+ * call looks like the application's own business, since a call that is passed on loses its client's settings.
+ */
 export function reroutedPattern(env: Environment): string {
   const hosts = Object.values(VENDORS).flatMap((vendor) => [
     vendor.hosts.source.replace(/^\(\^\|\\\.\)|^(?=\\\.)/, '[^/]*').replace(/^\^|\$$/g, ''),
     ...[namedAddress(vendor, env)?.host.replace(/[^\w:-]/g, '\\$&') ?? []].flat(),
   ])
-  return `^POST .*${MODEL_PATH.source}|^\\w+ https?://(${hosts.join('|')})/`
+  const inPath = `${NAMES_MODEL.source}.*${MODEL_PATH.source.replace(/\$$/, ' own$')}`
+  return `^POST .*(${MODEL_PATH.source}|${inPath})|^\\w+ https?://(${hosts.join('|')})/`
 }
 
 /** For a POST that is passed on: whether it looks like a call to a model. */

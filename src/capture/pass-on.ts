@@ -10,7 +10,10 @@ export async function passOn(method: string, { url, headers, body }: Call, respo
   const dispatcher = proxy ? new ProxyAgent({ uri: proxy.url.href, proxyTunnel: false }) : new Agent()
   response.once('close', () => dispatcher.destroy())
   const options = { method: method as 'POST', headers, body, dispatcher, headersTimeout: 0, bodyTimeout: 0 }
-  await stream(url, options, ({ statusCode, headers: { connection, ...replied } }) =>
-    response.writeHead(statusCode, replied),
-  )
+  await stream(url, options, ({ statusCode, headers: { connection, ...replied } }) => {
+    // The client would look for a relative address on our server.
+    const isRedirect = statusCode >= 300 && typeof replied.location === 'string'
+    if (isRedirect) replied.location = URL.parse(String(replied.location), url.href)?.href ?? replied.location
+    return response.writeHead(statusCode, replied)
+  })
 }

@@ -6,6 +6,7 @@ import { Socket } from 'node:net'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { TraceKind } from '../../core/code.js'
+import { ownAddresses } from './node-capture.js'
 
 // python/promptgate_trace.py writes the same lines.
 
@@ -77,7 +78,8 @@ export function traceProcess(file: string): void {
   subscribe('undici:request:create', (message) => {
     const { method, origin, path } = Object(message).request
     const [pattern, host] = [process.env.PROMPTGATE_CAPTURE_PATTERN, String(origin).split('/')[2] ?? '']
-    const isModelCall = pattern && new RegExp(pattern).test(`${method} ${origin}${path.split('?')[0]}`)
-    if (isModelCall && !isCapture(host)) note('bypass', host)
+    const address = `${origin}${path.split('?')[0]}`
+    if (!pattern || isCapture(host) || ownAddresses.has(address)) return
+    if (new RegExp(pattern).test(`${method} ${address}`)) note('bypass', host)
   })
 }

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 calling: contextvars.ContextVar[str | None] = contextvars.ContextVar("promptgate_case", default=None)
 running: str | None = None
+# Those of calls that were left alone as the application's own, and so are no model calls that pass by.
+own_paths: set[str] = set()
+
+
+def path_of(address: str) -> str:
+    from urllib.parse import urlsplit
+
+    return urlsplit(address).path
 
 
 def own_case() -> str | None:
@@ -24,7 +32,7 @@ def own_case() -> str | None:
     return case
 
 
-def rerouted(method: object, url: object) -> str | None:
+def rerouted(method: object, url: object, body: object) -> str | None:
     """Where this call goes instead. None for one that is left alone."""
     import re
 
@@ -33,7 +41,12 @@ def rerouted(method: object, url: object) -> str | None:
     address = str(url)
     if not capture or not pattern or case == "" or not re.match(r"https?://[^/@]+/", address):
         return None
-    if not re.search(pattern, f"{str(method).upper()} {address.split('?')[0]}"):
+    call = f"{str(method).upper()} {address.split('?')[0]}"
+    if not re.search(pattern, call):
+        return None
+    sent = body.encode(errors="replace") if isinstance(body, str) else body
+    if isinstance(sent, bytes) and b'"model"' not in sent and not re.search(pattern, call + " own"):
+        own_paths.add(path_of(address))
         return None
     # A base-URL variable has led it there already, but could not say which case is calling.
     meant = address[len(capture) :].split("/", 2)[2] if address.startswith(capture) else address.replace("://", "/", 1)
@@ -60,7 +73,8 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
 def hook_httpx(httpx: Any) -> None:
     def send(original: Any, self: Any, request: Any) -> Any:
         pool = getattr(self, "_pool", None)
-        to = None if getattr(pool, "_uds", None) else rerouted(request.method, request.url)
+        body = getattr(request, "_content", None)
+        to = None if getattr(pool, "_uds", None) else rerouted(request.method, request.url, body)
         if to is None:
             return original(self, request)
         if "Proxy" in type(pool).__name__:
@@ -77,18 +91,22 @@ def hook_httpx(httpx: Any) -> None:
 def hook_requests(adapters: Any) -> None:
     @around(adapters.HTTPAdapter, "send")
     def send(original: Any, self: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
-        to = rerouted(request.method, request.url)
-        if to is not None:
-            request = request.copy()
-            request.url = to
-            kwargs.pop("proxies", None)
-        return original(self, request, *args, **kwargs)
+        to = rerouted(request.method, request.url, request.body)
+        if to is None:
+            return original(self, request, *args, **kwargs)
+        moved = request.copy()
+        moved.url = to
+        kwargs.pop("proxies", None)
+        response = original(self, moved, *args, **kwargs)
+        # Redirects and error messages go by these.
+        response.url, response.request = request.url, request
+        return response
 
 
 def hook_urllib(urllib: Any) -> None:
     @around(urllib.AbstractHTTPHandler, "do_open")
     def do_open(original: Any, self: Any, connection: Any, request: Any, **kwargs: Any) -> Any:
-        to = rerouted(request.get_method(), request.full_url)
+        to = rerouted(request.get_method(), request.full_url, request.data)
         if to is None:
             return original(self, connection, request, **kwargs)
         moved = urllib.Request(to, request.data, dict(request.header_items()), method=request.get_method())
@@ -99,7 +117,9 @@ def hook_urllib(urllib: Any) -> None:
 def hook_aiohttp(client: Any) -> None:
     @around(client.ClientSession, "_request")
     def request(original: Any, self: Any, method: str, str_or_url: Any, **kwargs: Any) -> Any:
-        to = rerouted(method, self._build_url(str_or_url) if hasattr(self, "_build_url") else str_or_url)
+        url = self._build_url(str_or_url) if hasattr(self, "_build_url") else str_or_url
+        fields = kwargs.get("json")
+        to = rerouted(method, url, b"" if isinstance(fields, dict) and "model" not in fields else kwargs.get("data"))
         if to is not None:
             kwargs.pop("proxy", None)
         return original(self, method, to or str_or_url, **kwargs)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from promptgate_capture import own_paths, path_of
+
 FILE = os.environ.get("PROMPTGATE_TRACE", "")
 noted: set[str] = set()
 ports_looked_up: set[str] = set()
@@ -55,7 +57,8 @@ def sent(connection: object, data: object) -> None:
     if pattern and isinstance(data, bytes) and data.startswith(b"POST "):
         import re
 
-        if re.search(pattern, "POST " + data.split(b" ", 2)[1].decode().split("?")[0]):
+        address = data.split(b" ", 2)[1].decode().split("?")[0]
+        if re.search(pattern, "POST " + address) and path_of(address) not in own_paths:
             called("bypass", getattr(connection, "host", ""), getattr(connection, "port", ""))
 
 
