@@ -13,6 +13,7 @@ import type { Ask, CapturedRequest, ModelCall } from '../core/request.js'
 import { getOrCreate, once } from '../primitives/scheduling.js'
 import { replayBody } from '../providers/recorded-reply.js'
 import { mayBeBilled, mayServeRepository, reroutedPattern } from './addresses.js'
+import { delayBehind } from './delays.js'
 import { type Call, headersToSend, requestReader } from './read-request.js'
 import { meantAddresses, NO_KEY, standInKeys, withoutProxy } from './variables.js'
 
@@ -70,9 +71,11 @@ interface CaseLog extends Omit<CapturedCalls, 'events'> {
   calls: Promise<ModelCall | undefined>[]
   /** For each request, the counts that its equal calls have taken. */
   repeats: Map<string, Set<number>>
+  /** Each gives the failure of a call that its client gave up on, unless that has asked again. */
+  abandoned: (() => CallError | undefined)[]
 }
 
-const emptyLog = (): CaseLog => ({ calls: [], repeats: new Map(), unseen: [], passedTo: [] })
+const emptyLog = (): CaseLog => ({ calls: [], repeats: new Map(), abandoned: [], unseen: [], passedTo: [] })
 const UNKNOWN_CASE = '-'
 
 export async function openCapture({ env, folders, askFor }: CaptureOptions): Promise<Capture> {
@@ -88,12 +91,20 @@ export async function openCapture({ env, folders, askFor }: CaptureOptions): Pro
     let repeat = 0
     while (taken.has(repeat)) repeat++
     taken.add(repeat)
-    // A client that gave up waiting and asks again gets the answer that is on its way.
-    response.once('close', () => response.writableEnded || taken.delete(repeat))
+    const arrived = performance.now()
+    let gaveUpAfterMs = 0
+    response.once('close', () => {
+      if (response.writableEnded) return
+      gaveUpAfterMs = performance.now() - arrived
+      // A client that asks again gets the answer that is on its way.
+      taken.delete(repeat)
+    })
     const [request, name] = [{ ...first, repeat }, `call ${log.calls.length + 1}`]
     try {
       const answer = await ask(request, cannotBeReplayed)
       const { reply } = answer
+      if (gaveUpAfterMs > 0)
+        log.abandoned.push(() => (taken.has(repeat) ? undefined : delayBehind(gaveUpAfterMs, answer)))
       if (reply) response.writeHead(reply.status, { 'content-type': reply.type }).end(replayBody(reply))
       return { name, request, answer, output: answerText(answer) }
     } catch (error) {
@@ -151,6 +162,7 @@ export async function openCapture({ env, folders, askFor }: CaptureOptions): Pro
       const log = logs.get(caseId) ?? emptyLog()
       logs.delete(caseId)
       const events = (await Promise.all(log.calls)).filter((event) => event !== undefined)
+      for (const failureOf of log.abandoned) log.failure ??= failureOf()
       return { events, unseen: [...new Set(log.unseen)], passedTo: log.passedTo, failure: log.failure }
     },
     async close() {

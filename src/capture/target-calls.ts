@@ -9,8 +9,12 @@ import { fingerprintOf } from '../core/fingerprint.js'
 import type { Ask, ModelCall } from '../core/request.js'
 import { memoised } from '../primitives/scheduling.js'
 import type { CapturedCalls } from './capture.js'
+import { HeldBack } from './delays.js'
 import { modelClock } from './model-clock.js'
 import { SharedProcesses, type TargetRun } from './shared-processes.js'
+
+/** Each run gets one call further, unless the requests differ every time. */
+const RUNS_WHILE_HELD_BACK = 4
 
 const processesOf = memoised(async (trace: Trace) => {
   const { openCapture } = await import('./capture.js')
@@ -22,7 +26,17 @@ const processesOf = memoised(async (trace: Trace) => {
 })
 
 /** Runs a target on one case with its model calls going through `ask`, and sums those up in its answer. */
-export const captureCalls: Capturing = async (code, call, asking) => {
+export const captureCalls: Capturing = async (...given) => {
+  for (let run = 1; ; run++) {
+    try {
+      return await captureOnce(...given)
+    } catch (error) {
+      if (!(error instanceof HeldBack) || run === RUNS_WHILE_HELD_BACK) throw error
+    }
+  }
+}
+
+const captureOnce: Capturing = async (code, call, asking) => {
   const clock = modelClock()
   const ask: Ask = (request, objection) =>
     clock.time(asking.ask(request.kind === 'captured' ? { ...request, inTarget: true } : request, objection))
@@ -47,7 +61,7 @@ export const captureCalls: Capturing = async (code, call, asking) => {
   for (const address of all.flatMap(({ passedTo }) => passedTo)) {
     if (!isModelServer(address, trace.env)) trace.note('connect', address)
   }
-  if (!shared.leave(run)) return captureCalls(code, call, asking)
+  if (!shared.leave(run)) return captureOnce(code, call, asking)
 
   // The code may have caught the error and answered with an apology.
   const failure = all.find(({ failure }) => failure)?.failure
