@@ -16,6 +16,9 @@ import { SharedProcesses, type TargetRun } from './shared-processes.js'
 /** Each run gets one call further, unless the requests differ every time. */
 const RUNS_WHILE_HELD_BACK = 4
 
+/** What these start has another loopback, where a base-URL variable of ours would lead nowhere. */
+const LEAVES_MACHINE = /(^|[\s;&|(/])(docker(-compose)?|podman(-compose)?|nerdctl|kubectl|ssh)\s/
+
 const processesOf = memoised(async (trace: Trace) => {
   const { openCapture } = await import('./capture.js')
   const folders = [redirectionOf(trace.env)?.head ?? trace.root, trace.root]
@@ -48,7 +51,8 @@ const captureOnce: Capturing = async (code, call, asking) => {
       const run = await shared.enter({ ...asking, ask })
       entered = { trace, run }
       if (code.kind !== 'command') return { variables: capture.environment(), calling: run.tag, loading: run.loading }
-      const baseUrls = startsOnlyHooked(code.command) ? {} : capture.baseUrls(run.tag)
+      const baseUrls =
+        startsOnlyHooked(code.command) || LEAVES_MACHINE.test(code.command) ? {} : capture.baseUrls(run.tag)
       return { variables: { ...capture.environment(run.tag), ...baseUrls } }
     }),
   ])

@@ -18,4 +18,5 @@ hidden = PathFinder.find_spec("sitecustomize", promptgate_redirect.base_folders(
 if hidden is not None and hidden.loader is not None:
     from importlib.util import module_from_spec
 
-    hidden.loader.exec_module(module_from_spec(hidden))
+    sys.modules["sitecustomize"] = module_from_spec(hidden)
+    hidden.loader.exec_module(sys.modules["sitecustomize"])
