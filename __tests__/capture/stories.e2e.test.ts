@@ -235,7 +235,11 @@ test('an address in code is reached through the proxy of the environment', async
     'app/client.mjs': client,
     ...calling("chat('', word)"),
   })
-  const { result } = await evaluate(folder, ['run'], { OPENAI_API_KEY: 'none', http_proxy: proxy.url })
+  const { result } = await evaluate(folder, ['run'], {
+    OPENAI_API_KEY: 'none',
+    OPENAI_API_BASE: 'http://model.invalid/v1',
+    http_proxy: proxy.url,
+  })
   expect(result.suites[0].variants[0].passed).toBe(3)
   expect(new Set(proxy.requests.map(({ url }) => url))).toEqual(new Set(['http://model.invalid/v1/chat/completions']))
 })
