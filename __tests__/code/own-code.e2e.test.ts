@@ -81,3 +81,35 @@ test.for([
   build('is blue')
   expect((await changeOfRed(pull))[0]).not.toBe('pass')
 })
+
+const PACKAGES = [
+  [
+    'package-lock.json',
+    { module: 'app/main.mjs' },
+    js("(await import('lib')).default"),
+    'node_modules/lib/index.js',
+    'module.exports',
+  ],
+  ['requirements.txt', { python: 'app/main.py' }, py('__import__("lib").said'), '.venv/site-packages/lib.py', 'said'],
+]
+test.for(
+  PACKAGES.flatMap((row) => [
+    [undefined, ...row],
+    ['app', ...row],
+  ]),
+)(
+  'with "depends-on" %s, an upgrade in %s that breaks a case on both sides does not pass',
+  async ([listed, lock, target, source, installed, name], { skip }) => {
+    skip(!python && 'python' in target)
+    const pull = pullRequest({
+      'promptgate.yaml': configWith({ ...target, 'depends-on': listed }),
+      [target.python ?? target.module]: source,
+      [lock]: '1',
+      [installed]: `${name} = 'is red'`,
+    })
+    Object.assign(pull.env, { PYTHONPATH: join(pull.folder, '.venv/site-packages') })
+    await pull.storeBaseline()
+    pull.change({ [lock]: '2', [installed]: `${name} = 'is blue'` })
+    expect((await changeOfRed(pull))[0]).toBe('incomplete')
+  },
+)

@@ -8,6 +8,7 @@ import { getOrCreate } from '../../primitives/scheduling.js'
 import { isWithin, type SideFolders, toBase } from '../programs/head-paths.js'
 import { programPath } from '../programs/program-path.js'
 import { startsOnlyHooked } from './hooks.js'
+import { isLockFile, lockFilesOf } from './lock-files.js'
 import { isModelServer, isNearby } from './servers.js'
 
 /** Where runtimes, packages and the system keep their files. */
@@ -21,10 +22,18 @@ const OWN_SOCKET = /\/tsx-\d+\/\d+\.pipe$/
  */
 export async function watchForHead(trace: Trace, sides: SideFolders, base: Files, patterns: string[]) {
   const head = workTreeFiles(sides.head, trustingFlags(sides.head))
-  const changed: string[] = []
-  const listed = new Set((await Promise.all([base.glob(patterns), head.glob(patterns)])).flat())
-  base.preload([...listed])
-  for (const path of listed) if ((await base.hash([path])) !== (await head.hash([path]))) changed.push(path)
+  const onEitherSide = async (globs: string[]) =>
+    new Set((await Promise.all([base.glob(globs), head.glob(globs)])).flat())
+  async function changedAmong(paths: string[]): Promise<string[]> {
+    const found: string[] = []
+    base.preload(paths)
+    for (const path of paths) if ((await base.hash([path])) !== (await head.hash([path]))) found.push(path)
+    return found
+  }
+  const listed = await onEitherSide(patterns)
+  const changed = await changedAmong([...listed])
+  const all = await onEitherSide(['.', ...patterns.filter((pattern) => pattern.startsWith('!'))])
+  const changedLocks = await changedAmong([...all].filter(isLockFile))
 
   // Whatever program reads a file, the system notes the time. Where it does not, there is just no such evidence.
   const inCheckout = changed.map((path) => join(sides.base, path))
@@ -33,6 +42,8 @@ export async function watchForHead(trace: Trace, sides: SideFolders, base: Files
 
   const outside = workTreeFiles('/')
   function isHeads(path: string): boolean {
+    // The base borrows the packages that were installed for the head.
+    if (changedLocks.some((name) => lockFilesOf(path)?.test(name))) return true
     if (toBase(path, sides) !== path) {
       const name = relative(sides.head, path).replaceAll(sep, '/')
       return changed.includes(name) || (!listed.has(name) && !isSame(base.read(name), head.read(name)))
