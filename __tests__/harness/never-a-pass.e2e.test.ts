@@ -81,3 +81,18 @@ test('stored results stand in for a base that no longer runs', async () => {
   const { verdict, idsThatAre } = await pullRequest({ ...script(), 'prompt.md': spoiling(1) }, { RETIRED: '1' })
   expect([verdict, idsThatAre('uncompared')]).toEqual(['incomplete', ['c1']])
 })
+
+test('of a file that a script adds to, only the new rows count', async () => {
+  const config = { ...harnessConfig({ results: { file: 'out.jsonl' } }), '.gitignore': 'out.jsonl' }
+  const adding = (first, isWanted = 'true') =>
+    script(`const old = existsSync('out.jsonl') ? readFileSync('out.jsonl', 'utf8') : ''; ${first}
+    for (const one of cases) if (${isWanted}) appendFileSync('out.jsonl', JSON.stringify(await grade(one)) + '\\n')`)
+  const appending = await start({ ...config, ...adding('') })
+  expect((await appending.pullRequest({ 'prompt.md': spoiling(1) })).idsThatAre('regressed')).toEqual(['c1'])
+
+  const oneMore = casesFile(numbers(0, 5))
+  const rewriting = await start({ ...config, ...adding(`writeFileSync('out.jsonl', '')`) })
+  expect((await rewriting.pullRequest(oneMore)).verdict).toBe('pass')
+  const resuming = await start({ ...config, ...adding('', '!old.includes(one.id)') })
+  expect((await resuming.pullRequest({ ...oneMore, 'prompt.md': spoiling(1) })).verdict).toBe('incomplete')
+})

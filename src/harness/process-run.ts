@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, relative, resolve, sep } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
@@ -8,7 +8,7 @@ import type { Ask } from '../core/request.js'
 import { runCapture } from './captured-run.js'
 import type { CaseResult } from './case-result.js'
 import type { Harness } from './harness.js'
-import { watchResults } from './results-file.js'
+import { type Written, watchResults } from './results-file.js'
 
 export interface RunOrder {
   /** By default, every case. */
@@ -60,7 +60,15 @@ export async function runProcess(harness: Harness, { only, askFor, isRepeat }: R
   const cwd = resolve(root, options.folder)
   // The base's checkout is in another folder in each run.
   const local = (id: string) => id.replace(cwd + sep, '').replace(root + sep, '')
-  const capture = settings.capture === false ? undefined : runCapture(runner, (id) => askFor(id && local(id)))
+  let calls = 0
+  function countingAsk(id: string | undefined): Ask {
+    const ask = askFor(id && local(id))
+    return (...asked) => {
+      calls++
+      return ask(...asked)
+    }
+  }
+  const capture = settings.capture === false ? undefined : runCapture(runner, countingAsk)
   async function watch(trace: Trace) {
     await options.watch?.(trace)
     return capture && { variables: await capture.open(trace) }
@@ -70,12 +78,19 @@ export async function runProcess(harness: Harness, { only, askFor, isRepeat }: R
   const { file, pattern } = settings.results ?? {}
   const watched = watchResults(file ?? PROMPTGATE_RESULTS, cwd)
 
+  /** A file that grew was added to, unless it was written anew with the same rows and some more. */
+  async function ownRows({ path, whole, grown }: Written): Promise<CaseResult[]> {
+    const read = (bytes: Buffer) => harness.read(bytes, file ? relative(cwd, path) : '$PROMPTGATE_RESULTS')
+    const added = grown && (await read(grown).catch(() => undefined))
+    if (!added) return read(whole)
+    // Rows that repeat an id cannot be read whole. A script that resumes makes no call for the rows that it kept.
+    const all = await read(whole).catch(() => undefined)
+    return all && (calls >= all.length || !capture) ? all : added
+  }
+
   async function resultsOf(exit: Exit): Promise<CaseResult[]> {
     if (pattern && !file) return harness.read(Buffer.from(stripVTControlCharacters(exit.printed)), 'its output')
-    const nameOf = (path: string) => (file ? relative(cwd, path) : '$PROMPTGATE_RESULTS')
-    const [first, ...others] = await Promise.all(
-      watched.written().map((path) => harness.read(readFileSync(path), nameOf(path))),
-    )
+    const [first, ...others] = await Promise.all(watched.written().map(ownRows))
     // Many scripts write a dated file and a copy of it.
     return [...new Map([first ?? [], ...others].flat().map((result) => [result.id, result])).values()]
   }
