@@ -96,3 +96,15 @@ test('of a file that a script adds to, only the new rows count', async () => {
   const resuming = await start({ ...config, ...adding('', '!old.includes(one.id)') })
   expect((await resuming.pullRequest({ ...oneMore, 'prompt.md': spoiling(1) })).verdict).toBe('incomplete')
 })
+
+test('a cache that an earlier run left in the work tree hides no break', async () => {
+  const caching =
+    script(`if (!existsSync('cache')) writeFileSync('cache', JSON.stringify(await Promise.all(cases.map(grade))))
+    write(JSON.parse(readFileSync('cache')))`)
+  const { pullRequest } = await start({ ...caching, '.gitignore': 'cache' })
+  expect(await pullRequest({ 'prompt.md': spoiling(1) })).toMatchObject({
+    verdict: 'incomplete',
+    errors: expect.stringContaining('remembered'),
+    result: { notices: expect.arrayContaining([expect.stringContaining('made no model call')]) },
+  })
+})

@@ -1,6 +1,7 @@
+import { CallError } from '../core/errors.js'
 import { canonicalJson } from '../text/json.js'
 import { type AnsweredCase, unanswered } from './answered-case.js'
-import { type CaseResult, wasRun } from './case-result.js'
+import { type CaseResult, isScored, wasRun } from './case-result.js'
 import { lostCases, type SideResults } from './lost-cases.js'
 
 const NOT_GONE =
@@ -33,4 +34,17 @@ export async function countedCases(head: SideResults, base: SideResults | undefi
       return before.size > 0 && !isSameCase && (status === 'passed' || !mayHaveHadIt)
     },
   }
+}
+
+const REMEMBERED = new CallError(
+  'transient',
+  'It called a model on the base, and this run made no call at all, so its answer may be remembered from an earlier run. ' +
+    'Turn the cache of your harness off. If it has no calls to capture any more, set "capture: false".',
+)
+
+/** A cache that git ignores is in the work tree and not in the base's checkout, and answers for the prompt of its day. */
+export function doubtingRemembered(head: AnsweredCase[], base: AnsweredCase[]): AnsweredCase[] {
+  if (head.some(({ answer }) => answer.captured)) return head
+  const called = new Set(base.flatMap(({ result, calls }) => (calls?.length ? result.id : [])))
+  return head.map((one) => (called.has(one.result.id) && isScored(one.result) ? { ...one, failure: REMEMBERED } : one))
 }

@@ -25,6 +25,9 @@ export const NOT_STARTED = 'This run may make no call, so it does not start the 
 const UNSTABLE =
   'sent other requests than in an earlier run of the same files, so its calls are paid for every time. Keep dates and random ids out of them, or fix them for evals.'
 
+const NO_CALLS =
+  'made no model call that could be seen. If it answers from a cache or a recording, its results say nothing about a changed prompt. If that is as meant, set "capture: false".'
+
 /** A few may differ, where an earlier step's answer was replaced. */
 function sendsOtherRequests(live: FirstRun, stored: FirstRun): boolean {
   const callsOf = ({ cases }: FirstRun) => cases.map(({ answer }) => answer.captured?.calls.join())
@@ -38,6 +41,8 @@ async function run(harness: Harness, memory: Memory, version: string, only?: str
     memory.warn(`${harness.runner.label} was not started, so its calls are not counted.`)
   if (withhold !== undefined) throw new CallError('withheld', withhold)
   const seen = attributedByText(await observe(harness, { only }, ({ request }) => memory.ask(request)))
+  if (!seen.unseen && !only && harness.settings.capture !== false && !harness.files.commit)
+    memory.warn(`${harness.runner.label} ${NO_CALLS}`)
   const cases = await answeredCases(seen)
   const { loaded } = await harness.traced()
   // An error is never stored, and results without it would lack a case.

@@ -9,7 +9,7 @@ import type { Files } from '../../core/files.js'
 import { digest } from '../../core/fingerprint.js'
 import type { Memory, Suite } from '../../core/suite.js'
 import { type CaseResult, type ReadResults, wasRun } from '../../harness/case-result.js'
-import { countedCases } from '../../harness/counted-cases.js'
+import { countedCases, doubtingRemembered } from '../../harness/counted-cases.js'
 import { type FirstRun, firstRun } from '../../harness/first-run.js'
 import type { Harness } from '../../harness/harness.js'
 import type { SideResults } from '../../harness/lost-cases.js'
@@ -26,7 +26,7 @@ import type { ProjectContext } from './context.js'
 const DEFAULT_TIMEOUT_SECONDS = 1800
 
 /** What each discovered suite was made from. */
-const origins = new WeakMap<Suite, SideResults>()
+const origins = new WeakMap<Suite, SideResults & Pick<FirstRun, 'cases'>>()
 
 async function loadHarness(
   settings: HarnessSettings,
@@ -105,7 +105,8 @@ export async function loadHarnessSuite(
       return failed(new CallError('unavailable', `${harness.runner.label} skipped every case: ${reason}`), memory, [])
     }
     const cases = results.map((result) => ({ ...caseOf(result), isBeyondBase: isNew(result) }))
-    return suiteOf({ ...first, cases: [...first.cases, ...missing] }, memory, cases)
+    const answered = settings.capture === false ? first.cases : doubtingRemembered(first.cases, base?.cases ?? [])
+    return suiteOf({ ...first, cases: [...answered, ...missing] }, memory, cases)
   }
 
   return {
@@ -116,7 +117,7 @@ export async function loadHarnessSuite(
       const results = wanted.cases.map(({ result }) => result)
       const cases = results.filter(wasRun).map(caseOf)
       const suite = { ...suiteOf(first, memory, cases), heldAgainst: heldAgainst.bind(null, wanted, memory) }
-      origins.set(suite, { harness, results })
+      origins.set(suite, { harness, results, cases: first.cases })
       return suite
     },
   }
