@@ -109,3 +109,11 @@ test('without capture a break is still confirmed, and a cap is refused', async (
     errors: expect.stringContaining('cannot be held'),
   })
 })
+
+test('ten cases are answered six times in 60 calls, also when their answers are new', async () => {
+  const body = 'for (const one of cases) write([{ ...(await grade(one)), passed: true }])'
+  const { pullRequest } = await start(body, 10, {}, ({ system, user }) => `${system} ${user}`)
+  const { calls, comment, again } = await pullRequest({ 'prompt.md': REWORDED })
+  expect([calls, comment]).toEqual([60, expect.stringContaining('answered 6 times')])
+  expect((await again()).result.calls.made).toBe(0)
+})

@@ -2,6 +2,7 @@ import { type Answer, isAllCaptured, SLOTS } from '../core/answer.js'
 import type { Check } from '../core/case.js'
 import { CallError } from '../core/errors.js'
 import { digest } from '../core/fingerprint.js'
+import type { Request } from '../core/request.js'
 import type { Memory } from '../core/suite.js'
 import type { Variant } from '../core/variant.js'
 import { type AnsweredCase, failureOf } from '../harness/answered-case.js'
@@ -31,6 +32,14 @@ export const HARNESS_CHECK: Check = {
 function fingerprintOf({ result, answer }: AnsweredCase, version: string): string {
   const sent = isAllCaptured(answer) ? answer.captured?.calls : version
   return digest(JSON.stringify([result.id, sent, result.status, result.score, result.output]))
+}
+
+/**
+ * The repeat budget counts each request that the base did not make. A record is no call, so it is named for its
+ * case alone. The text moves out of the name, to where its secrets are still met.
+ */
+function recordOf(id: string, answer: Answer): Request {
+  return { kind: 'recorded', messages: [], answer: { ...answer, text: id, reasoning: answer.text } }
 }
 
 /** The team's own eval script or tests, once `first` has shown their cases. */
@@ -65,7 +74,7 @@ export function harnessVariant(heading: VariantHeading, harness: Harness, first:
       findings.add(answer.ranOwnCode)
       resultBehind.set(answer, result)
       // This keeps the answers of its calls in the store, also when the harness was not run.
-      await ask({ kind: 'recorded', messages: [], answer })
+      await ask(recordOf(id, answer))
       const events = [{ name: ONLY_STEP, request, answer, output: answer.text }]
       return { events, output: answer.text, fingerprint: fingerprintOf(answered, first.version) }
     },
