@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { numbers, obey, REWORDED, spoiling } from '../gate/story.js'
@@ -116,4 +116,15 @@ test('ten cases are answered six times in 60 calls, also when their answers are 
   const { calls, comment, again } = await pullRequest({ 'prompt.md': REWORDED })
   expect([calls, comment]).toEqual([60, expect.stringContaining('answered 6 times')])
   expect((await again()).result.calls.made).toBe(0)
+})
+
+test('what a script makes of spoilt answers stays out of the work tree', async () => {
+  const SEEN = join(temporaryFolder(), 'tree')
+  const saving = `if (!existsSync(process.env.SEEN)) writeFileSync(process.env.SEEN, process.cwd())
+    if (rows.some(({ output }) => output === '?')) writeFileSync('spoilt.json', '')`
+  const body = `${ID_ONLY} ${IN_CODE} ${IN_TURN} write(rows.map(bare)); ${saving}`
+  const { pullRequest } = await start(body, 40, {}, obey, { SEEN })
+  const { verdict, calls } = await pullRequest({ 'prompt.md': spoiling(7) })
+  expect([verdict, calls < 80]).toEqual(['fail', true])
+  expect(readdirSync(readFileSync(SEEN, 'utf8'))).not.toContain('spoilt.json')
 })

@@ -7,7 +7,8 @@ const outcomeOf = ({ id, status, score, output }: CaseResult) => JSON.stringify(
 
 /**
  * Runs the harness on these answers, and gives the rows that come out otherwise. Undefined when it gives fewer rows, as
- * one does that crashes, or that limits itself to the cases that are needed and so has no use for this.
+ * one does that crashes, or that limits itself to the cases that are needed and so has no use for this. It runs in a
+ * copy, since a script may save the wrong answers in a cache, a snapshot or a report.
  */
 export async function changedRows(
   harness: Harness,
@@ -15,7 +16,7 @@ export async function changedRows(
   answer: (call: SeenCall, index: number) => Promise<Answer>,
 ): Promise<number[] | undefined> {
   const only = seen.results.slice(0, 1).map(({ id }) => id)
-  const again = await observe(harness, { only, isRepeat: true }, answer).catch(() => undefined)
+  const again = await observe(harness, { only, isRepeat: true, inCopy: true }, answer).catch(() => undefined)
   if (again?.results.length !== seen.results.length) return undefined
   const after = new Set(again.results.map(outcomeOf))
   return seen.results.flatMap((result, row) => (after.has(outcomeOf(result)) ? [] : [row]))
