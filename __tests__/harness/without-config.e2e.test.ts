@@ -117,6 +117,18 @@ test.each([
   ],
   [
     {
+      'evaluation/run.py': 'import openai\nfrom metrics import score',
+      'evaluation/metrics.py': '',
+      'evaluation/requirements.txt': '',
+    },
+    ['pip install -r evaluation/requirements.txt', 'python evaluation/run.py', 'OPENAI_API_KEY'],
+  ],
+  [
+    { 'evals/test_bot.py': 'import openai\ndef test_a(): pass', 'pyproject.toml': '[tool.ruff]' },
+    ['pip install pytest', 'python -m pytest evals', 'OPENAI_API_KEY'],
+  ],
+  [
+    {
       'package.json': { scripts: { 'test:evals': 'vitest run evals' } },
       'package-lock.json': {},
       'a.ts': "import A from 'openai'",

@@ -33,6 +33,14 @@ function packageScripts(files: Files): [name: string, command: string][] {
   return Object.entries(scripts).map(([name, command]) => [name, String(command)])
 }
 
+/** `python -m` finds the project's packages, and a path finds the modules beside the script. */
+function pythonCommand(script: string, files: Files): string {
+  const imported = textOf(files, script).matchAll(/^\s*(?:from|import) (\w+)/gm)
+  const isBeside = ([, name]: string[]) => files.read(posix.join(posix.dirname(script), `${name}.py`)) !== undefined
+  if (script.includes('/') && [...imported].some(isBeside)) return `python ${script}`
+  return `python -m ${script.replace(/(\/__main__)?\.py$/, '').replaceAll('/', '.')}`
+}
+
 /** The likeliest first: a package's script, a folder of tests, a script file. */
 function commandIn(files: Files, sources: string[]): string | undefined {
   const [named] = packageScripts(files)
@@ -51,7 +59,7 @@ function commandIn(files: Files, sources: string[]): string | undefined {
   if (inFolder) return `python -m pytest ${posix.dirname(inFolder)}`
 
   const script = paths.find((path) => SCRIPT.test(posix.basename(path)))
-  if (script?.endsWith('.py')) return `python -m ${script.replace(/(\/__main__)?\.py$/, '').replaceAll('/', '.')}`
+  if (script?.endsWith('.py')) return pythonCommand(script, files)
   if (script) return `${script.endsWith('ts') ? 'npx tsx' : 'node'} ${script}`
 
   const test = paths.find(isPytest)
@@ -79,10 +87,15 @@ function installSteps(command: string, files: Files, folder: string): string[] {
         : 'npm install'
     return ['- uses: actions/setup-node@v6', '  with:', '    node-version: 24', ...run(install)]
   }
-  const lists = ['requirements.txt', 'requirements-dev.txt', 'evals/requirements.txt'].filter(has)
+  const named = command.match(/(?<= )\w[\w-]*/g) ?? []
+  const lists = [...new Set(['', 'evals', ...named])]
+    .flatMap((name) => ['requirements.txt', 'requirements-dev.txt'].map((list) => posix.join(name, list)))
+    .filter(has)
+  // Many a pyproject.toml only configures tools.
+  const isPackage = has('setup.py') || /^\[(project|tool\.poetry)\]/m.test(textOf(files, 'pyproject.toml'))
   const packages = [
     ...lists.map((path) => `-r ${path}`),
-    ...(lists.length === 0 && has('pyproject.toml') ? ['-e .'] : []),
+    ...(lists.length === 0 && isPackage ? ['-e .'] : []),
     ...(command.includes('pytest') ? ['pytest'] : []),
   ]
   const install = command.startsWith('uv ') ? ['uv'] : packages
