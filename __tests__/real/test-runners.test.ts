@@ -149,3 +149,37 @@ describe.each([
     expect(await check(jsFile('throw new Error("No start")'))).toMatchObject(incomplete('No start'))
   })
 })
+
+describe('a runner that is told to leave tests out', () => {
+  const failing = { 'evals/a.test.js': `test('known', () => expect(1).toBe(2))\n${'//\n'.repeat(900)}` }
+  const afterFailure = jsFile(`test('known', () => expect(1).toBe(2))`)
+
+  test.each([
+    [{ vitest: '--globals --bail 1' }, {}, ours],
+    [{ vitest: '--globals' }, { 'vitest.config.mjs': 'export default { test: { bail: 1 } }' }, ours],
+    [{ jest: '--bail -i' }, failing, runners],
+    [{ jest: '-i' }, { ...failing, 'jest.config.json': { bail: 1 } }, runners],
+  ])('%j goes on past a known failure', async (harness, files, packages) => {
+    const check = await repository(harness, { 'package.json': {}, ...afterFailure, ...files }, packages)
+    expectConfirmedBreak(await check(BREAK), 'evals/yes.test.js::says yes to (3)')
+  })
+
+  test('a bail that cannot be lifted is no pass', async () => {
+    const manifest = { 'package.json': { scripts: { test: 'vitest --globals --bail=1' } } }
+    const check = await repository({ command: 'npm test' }, { ...manifest, ...afterFailure }, ours)
+    expect(await check(BREAK)).toMatchObject(incomplete('--bail'))
+  })
+
+  test('a test that the workers of xdist deselect is not removed', async () => {
+    const check = await repository({ pytest: 'evals -n 2 -m "not slow"' }, pytestFile())
+    const marked = pytestFile('def test_other(): ask("q0")\n@pytest.mark.slow')
+    expect(await check({ ...marked, ...BREAK })).toMatchObject(incomplete('deselected'))
+  })
+
+  test.each(['--lf', '--sw'])('pytest %s runs every test', async (flag) => {
+    const known = { 'evals/test_known.py': 'def test_known(): assert False' }
+    const check = await repository({ pytest: `evals ${flag}` }, { ...pytestFile(), ...known })
+    await check({ 'README.md': 'Hello' })
+    expectConfirmedBreak(await check(BREAK), 'evals/test_yes.py::test_yes[3]')
+  })
+})

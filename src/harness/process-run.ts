@@ -122,6 +122,8 @@ async function runIn(root: string, scratch: string, harness: Harness, order: Run
       if (!(error instanceof ConfigError)) throw error
       throw exit.failure('unavailable', `gave results that cannot be read. ${error.message}`)
     })
+    if (runner.bails && exit.code !== 0)
+      throw exit.failure('unavailable', 'stopped at a failure. Take --bail out of its script in package.json.')
     if (results.length === 0) throw lackOfResults(exit, harness)
     // A repeat is asked only for the rows that it has, and a threshold on totals may well fail it.
     if (!isRepeat && hasCrashed(exit, results, harness))

@@ -13,11 +13,16 @@ type TestRunner = (typeof TEST_RUNNERS)[number]
 /** Past this, a list of names may not fit on a command line. */
 const MOST_NAMES = 100
 
+/** With it, a known failure would hide all that follows it on both sides. vitest refuses an option that is given twice. */
+const BAIL = /\s(--bail|-b)([= ]\d+)?(?=\s|$)(?=(?:"[^"]*"|'[^']*'|[^;&|"'])*$)/g
+
 /** How a harness is started. */
 export interface Runner {
   label: string
   /** A test runner lists all that it has, so a test that it does not list is gone. */
   listsAllCases: boolean
+  /** It stops at a failure, and that cannot be turned off from outside. */
+  bails: boolean
   /** `only` are the cases that are needed now. */
   launch(env: Environment, cwd: string, only?: readonly string[]): { command: string; env: Environment }
 }
@@ -75,8 +80,10 @@ export function runnerOf(settings: HarnessSettings, folder: string, files: Files
   const whole = `${script ?? ''} ${label}`
   const givesOwnResults = settings.results !== undefined || whole.includes('PROMPTGATE_RESULTS')
   const kind = givesOwnResults ? undefined : testRunnerIn(script ?? label)
+  const bails = kind !== undefined && kind !== 'pytest' && script?.match(BAIL) != null
   return {
     label,
+    bails,
     listsAllCases: kind !== undefined,
     launch(env, cwd, only) {
       if (!kind) return { command: label, env }
@@ -87,8 +94,9 @@ export function runnerOf(settings: HarnessSettings, folder: string, files: Files
       }
       const isLimited = only && only.length <= MOST_NAMES && !/\s(-t|--testNamePattern)\b/.test(whole)
       const separator = script && /\bnpm /.test(label) && !/ --( |$)/.test(label) ? ' --' : ''
+      const unbailed = bails ? '' : ' --bail=0'
       return {
-        command: `${label}${separator} ${REPORT_FLAGS[kind]}${isLimited ? ' -t "$PROMPTGATE_TESTS"' : ''}`,
+        command: `${label.replace(BAIL, '')}${separator} ${REPORT_FLAGS[kind]}${unbailed}${isLimited ? ' -t "$PROMPTGATE_TESTS"' : ''}`,
         env: {
           ...env,
           ...namingTests(kind, env),

@@ -18,6 +18,7 @@ CASES = os.environ.get("PROMPTGATE_CASES", "")
 IS_NESTED = "PYTEST_CURRENT_TEST" in os.environ
 FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
 NOT_RUN = {"error": "pytest stopped before this test had run."}
+DESELECTED = {"passed": "skipped", "reason": "It was deselected."}
 
 rows: dict[str, dict[str, Any]] = {}
 
@@ -48,10 +49,11 @@ def outcome_of(report: pytest.TestReport, raised: BaseException | None) -> dict[
     return {"passed": "skipped", "reason": reason} if report.skipped else {"error": reason}
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    # With -x, one failing test would hide all that follow it.
+    # With -x or --sw, one failing test would hide all that follow it, and with --lf all that passed last time.
     if not IS_NESTED:
-        config.option.maxfail = 0
+        vars(config.option).update(maxfail=0, lf=False, stepwise=False, stepwise_skip=False, stepwise_reset=False)
 
 
 @pytest.hookimpl(trylast=True)
@@ -67,7 +69,14 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 def pytest_deselected(items: list[pytest.Item]) -> None:
-    rows.update({item.nodeid: {"passed": "skipped", "reason": "It was deselected."} for item in items})
+    rows.update({item.nodeid: DESELECTED for item in items})
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: object) -> None:
+    # Under xdist, only the workers collect.
+    for name in getattr(node, "workeroutput", {}).get("promptgate_deselected", []):
+        rows.setdefault(name, DESELECTED)
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
@@ -112,7 +121,10 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
 
 
 def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
-    is_whole = exitstatus in FINISHED and len(rows) >= session.testscollected
-    if is_whole and not IS_NESTED and not hasattr(session.config, "workerinput"):
+    deselected = [name for name, row in rows.items() if row is DESELECTED]
+    is_whole = exitstatus in FINISHED and len(rows) - len(deselected) >= session.testscollected
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["promptgate_deselected"] = deselected
+    elif is_whole and not IS_NESTED:
         with open(RESULTS, "w", encoding="utf-8") as file:
             file.writelines(json.dumps({"id": name, **row}, default=str) + "\n" for name, row in rows.items())
