@@ -18,6 +18,7 @@ here = os.path.dirname(os.path.abspath(__file__))
 # That flag ignores PYTHONDONTWRITEBYTECODE, and would leave a cache in our own folder.
 lines.append("import sys; sys.dont_write_bytecode = True")
 lines.append(f"import sys; sys.path.append({here!a}); import promptgate_redirect; promptgate_redirect.install()")
+lines.append("import promptgate_trace; promptgate_trace.install()")
 packages = glob.glob(os.path.join(glob.escape(folder), "[Ll]ib", "**", "site-packages"), recursive=True)[0]
 with open(os.path.join(packages, "promptgate.pth"), "w", encoding="ascii") as file:
     file.write("\n".join(lines) + "\n")

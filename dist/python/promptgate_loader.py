@@ -1,5 +1,7 @@
 """Turns a piece of the user's Python into a function."""
 
+from __future__ import annotations
+
 import functools
 import importlib
 import importlib.util
@@ -7,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable
 from types import ModuleType
+from typing import Any
 
 
 def load_for_each_call(code: dict) -> Callable:
@@ -27,7 +30,7 @@ def load_function(code: dict, anew: bool = False) -> Callable:
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         remedy = f' Name one with "function": {", ".join(own)}.' if own else ""
         raise AttributeError(f'It has no function "{name}".{remedy}')
-    found = functools.reduce(getattr, name.split("."), module)
+    found: Any = functools.reduce(getattr, name.split("."), module)
     if "instance" in code:
         found = getattr(found(*code["instance"]["args"]), code["instance"]["method"])
     if not callable(found):
@@ -35,7 +38,7 @@ def load_function(code: dict, anew: bool = False) -> Callable:
     return found
 
 
-def add_import_folders(folders):
+def add_import_folders(folders: list[str]) -> None:
     sys.path[:] = dict.fromkeys([*folders, *sys.path])
 
 
@@ -63,14 +66,14 @@ def import_file(path: str, anew: bool) -> ModuleType:
 
     # A name that no import statement can spell, or that another module has taken.
     spec = importlib.util.spec_from_file_location(f"promptgate_file_{abs(hash(path))}", path)
-    if spec is None:
+    if spec is None or spec.loader is None:
         raise ImportError("The file's name must end in .py.")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 
 
-def leads_to(name, path):
+def leads_to(name: str, path: str) -> bool:
     """Looks at the first part of the name only, as finding a deeper one would run the packages above it."""
     try:
         spec = importlib.util.find_spec(name.split(".")[0])
@@ -78,22 +81,23 @@ def leads_to(name, path):
         return False
     if spec is None:
         return False
-    return spec.origin == path or any(path.startswith(place + os.sep) for place in spec.submodule_search_locations or [])
+    places = spec.submodule_search_locations or []
+    return spec.origin == path or any(path.startswith(place + os.sep) for place in places)
 
 
-def compile_inline(source, parameters):
+def compile_inline(source: str, parameters: list[str]) -> Callable:
     import ast
     import json
     import math
     import re
     import textwrap
 
-    tree = ast.parse(f"def inline({', '.join(parameters)}): pass")
+    tree: Any = ast.parse(f"def inline({', '.join(parameters)}): pass")
     # Indenting the text under a `def` would change its multi-line strings.
     body = ast.parse(textwrap.dedent(source).strip(), "<inline>").body
     if len(body) == 1 and isinstance(body[0], ast.Expr):
         body = [ast.copy_location(ast.Return(body[0].value), body[0])]
     tree.body[0].body = body
-    names = {"json": json, "math": math, "re": re}
+    names: dict[str, Any] = {"json": json, "math": math, "re": re}
     exec(compile(tree, "<inline>", "exec"), names)
     return names["inline"]

@@ -1,13 +1,17 @@
 """The Python worker: runs the user's functions until its requests end. protocol.ts describes the messages."""
 
+from __future__ import annotations
+
 import contextvars
 import json
 import os
 import sys
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from typing import Any, TextIO
 
+import promptgate_capture
 from promptgate_loader import load_for_each_call, load_function
 from promptgate_threads import blames_thread, idle_loops, needs_main_thread
 from promptgate_values import join_stream, to_json
@@ -21,42 +25,42 @@ PID = os.getpid()
 
 replies = open(REPLY_FD, "wb")
 reply_lock = threading.RLock()
-current_call = contextvars.ContextVar("call", default=None)
-functions = {}
-main_thread_only = set()
-in_background = set()
-loop = None
-main_loop = None
+current_call: contextvars.ContextVar[int | None] = contextvars.ContextVar("call", default=None)
+functions: dict[int, Callable] = {}
+main_thread_only: set[int] = set()
+in_background: set[int] = set()
+loop: Any = None
+main_loop: Any = None
 
 
-def write(line):
+def write(line: str) -> None:
     with reply_lock:
         replies.write(line.encode() + b"\n")
         replies.flush()
 
 
-def send(kind, call=None, **fields):
+def send(kind: str, call: int | None = None, **fields: str) -> None:
     write(json.dumps({"type": kind, "id": call, **fields}))
 
 
 class CallStderr:
     """Sends what a call prints along with its id, so that an error shows its own output and no other call's."""
 
-    def __init__(self, stream):
+    def __init__(self, stream: TextIO) -> None:
         self.stream = stream
 
-    def write(self, text):
+    def write(self, text: str) -> int:
         call = current_call.get()
         if call is None or os.getpid() != PID or not isinstance(text, str):
             return self.stream.write(text)
         send("stderr", call, text=text[-KEPT_CHARACTERS:])
         return len(text)
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
 
 
-def describe(error):
+def describe(error: BaseException) -> str:
     import traceback
 
     frames = traceback.extract_tb(error.__traceback__)
@@ -67,7 +71,7 @@ def describe(error):
     return "\n".join(line for line in lines if line.strip(" ~^"))[:KEPT_CHARACTERS]
 
 
-def send_result(call, value):
+def send_result(call: int, value: object) -> None:
     try:
         line = json.dumps({"type": "result", "id": call, "value": to_json(value)}, allow_nan=False)
     except Exception as error:
@@ -77,7 +81,7 @@ def send_result(call, value):
     write(line)
 
 
-def run(call, slot, args, threaded):
+def run(call: int, slot: int, args: list, threaded: bool) -> bool:
     """Returns whether the call goes on in the event loop."""
     current_call.set(call)
     try:
@@ -130,7 +134,7 @@ def run_on_main_thread(coroutine: Awaitable) -> object:
 loop_lock = threading.Lock()
 
 
-def schedule(coroutine):
+def schedule(coroutine: Coroutine) -> None:
     """All async calls share one loop, because clients that are made once bind themselves to the first."""
     global loop
     import asyncio
@@ -146,11 +150,11 @@ def schedule(coroutine):
     asyncio.run_coroutine_threadsafe(coroutine, loop)
 
 
-def start_thread(function, *args):
+def start_thread(function: Callable, *args: object) -> None:
     threading.Thread(target=function, args=args, daemon=True).start()
 
 
-def tick():
+def tick() -> None:
     while True:
         time.sleep(TICK_SECONDS)
         if in_background and loop:
@@ -159,17 +163,27 @@ def tick():
             send("tick")
 
 
-def serve(request):
+def serve(request: dict) -> None:
     call, slot, args = request["id"], request["slot"], request["args"]
     current_call.set(call)
+    setting = request.get("setting", {})
+    # A key that the code has loaded for itself since then stays.
+    if setting and "PROMPTGATE_CAPTURE" not in os.environ:
+        os.environ.update(setting["variables"])
     if "code" in request:
+        # Not by context, which a thread that the code starts now would keep for every case.
+        promptgate_capture.calling.set(None)
+        promptgate_capture.running = setting.get("loading", "")
         try:
             functions[slot] = (load_for_each_call if request.get("fresh") else load_function)(request["code"])
         except BaseException as error:
             return send("unloadable", call, text=describe(error))
+        finally:
+            promptgate_capture.running = None
         if request["code"]["kind"] != "inline" and needs_main_thread(functions[slot]):
             main_thread_only.add(slot)
         send("loaded", call)
+    promptgate_capture.calling.set(setting.get("calling", ""))
     # Calls that began before the function was moved may still hold its event loop.
     while slot in main_thread_only and in_background:
         time.sleep(TICK_SECONDS)
@@ -181,7 +195,7 @@ def serve(request):
         send("waiting", call)
 
 
-def main():
+def main() -> None:
     for descriptor in (REQUEST_FD, REPLY_FD):
         os.set_inheritable(descriptor, False)
     sys.stderr = CallStderr(sys.stderr)

@@ -41,7 +41,7 @@ function predicateOf({ why, row }: Uncompared): string {
     case 'one-sided':
       return 'did worse every time, but only one side can be called, so the other may have had a lucky answer. Read them, and mend or accept them.'
     case 'code-in-doubt':
-      return 'failed on both sides, but the base may have run this change\'s code, as through an absolute path, a shared server or a program that was built once. Have the target load its files from its working folder, and build in its "setup".'
+      return 'failed on both sides, but the base may have run this change\'s code, as through an absolute path, a shared server, or packages or a program that both sides share. Have the code load its files from its working folder, and install and build in its "setup".'
     case 'moved':
       return `${MOVED} Check those. If the base branch has just changed, run this again once its baseline is stored.`
   }

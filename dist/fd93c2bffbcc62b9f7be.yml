@@ -7,6 +7,8 @@ branding:
 inputs:
   config:
     description: The config file, relative to working-directory. By default, the promptgate.yaml in that folder.
+  run:
+    description: The command of your own eval script or tests, such as "pytest evals". It takes the place of a config.
   github-token:
     description: Stores baselines and posts the comment.
     default: ${{ github.token }}
